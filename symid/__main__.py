@@ -1,0 +1,6 @@
+"""`python -m symid`."""
+
+from symid.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="symid")

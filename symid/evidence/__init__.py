@@ -1,0 +1,1 @@
+"""What backs an answer: derivations, counterexamples and verification."""

@@ -1,0 +1,1 @@
+"""Immutable queries and formulas."""

@@ -1,0 +1,1 @@
+"""The immutable mixed graph, and the walks on it."""

@@ -1,0 +1,71 @@
+"""Fixing on graphs (Richardson, Evans, Robins and Shpitser 2023, section 2)."""
+
+from collections.abc import Iterator
+
+from symid.graph.admg import Admg, cut, descendants, district
+from symid.graph.bitsets import Bits, Edges, closure, components, members
+
+
+def fixable(graph: Admg, within: Bits = -1) -> Bits:
+    """Return the vertices with no descendant in their district, once all else is fixed."""
+    within &= graph.random
+    found = 0
+    for part in components(graph.siblings, within):
+        for v in members(part):
+            if part == 1 << v or descendants(graph, 1 << v, within) & part == 1 << v:
+                found |= 1 << v
+    return found
+
+
+def fix(graph: Admg, vertices: Bits) -> Admg:
+    """Return the conditional graph in which `vertices` are fixed. Fixability is not checked."""
+    return cut(graph, into=vertices)._replace(fixed=graph.fixed | vertices)
+
+
+def enclosure(parents: Edges, siblings: Edges, target: Bits, within: Bits) -> Bits:
+    """Return the smallest set around `target` that fixing in blocks reaches from `within`.
+
+    For a bidirected-connected `target`, anything larger than `target` itself is a hedge.
+    """
+    while within != target:
+        smaller = closure(siblings, target, closure(parents, target, within))
+        if smaller == within:
+            break
+        within = smaller
+    return within
+
+
+def fixing_blocks(graph: Admg, target: Bits, within: Bits) -> Iterator[tuple[bool, list[int]]]:
+    """Yield a valid fixing sequence towards `target`, in blocks: (by a sum, the vertices).
+
+    A block that is not fixed by a sum is fixed by dropping the factors of other districts.
+    """
+    while True:
+        ancestral = closure(graph.parents, target, within)
+        smaller = district(graph, target, ancestral)
+        if smaller == within:
+            return
+        for by_sum, block in ((True, within ^ ancestral), (False, ancestral ^ smaller)):
+            if block:
+                yield by_sum, members(block)[::-1]
+        within = smaller
+
+
+def is_reachable(graph: Admg, target: Bits) -> bool:
+    """Return whether some sequence of fixings leaves just `target` random."""
+    return all(
+        enclosure(graph.parents, graph.siblings, part, graph.random) == part
+        for part in components(graph.siblings, target)
+    )
+
+
+def reachable_sets(graph: Admg) -> Iterator[Bits]:
+    """Yield each non-empty reachable set, largest first."""
+    level = [graph.random] if graph.random else []
+    while level:
+        smaller: dict[Bits, None] = {}
+        for vertices in level:
+            yield vertices
+            for v in reversed(members(fixable(graph, vertices))):
+                smaller[vertices ^ 1 << v] = None
+        level = [vertices for vertices in smaller if vertices]

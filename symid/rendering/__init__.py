@@ -1,0 +1,1 @@
+"""Expressions and graphs as text, LaTeX, code and pictures."""
