@@ -1,14 +1,15 @@
 """Whatever a caller gives as data, as the columns that a job needs; and results back as frames."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 from unicodedata import normalize
 
 import narwhals as nw
 import numpy as np
 
-from symid.errors import DataError, suggestion
+from symid.errors import DataError, SymidError, suggestion
 from symid.tables.tally import Array
 
 # A path, a `TableFile`, a mapping of columns, or any frame that narwhals supports.
@@ -22,8 +23,9 @@ def open_table(data: Data, wanted: Sequence[str] | None = None) -> Table:
         found = match_columns(list(data), wanted)
         return _equally_long({name: _as_array(name, data[key]) for name, key in found.items()})
     frame = _as_frame(data, wanted)
-    found = match_columns(frame.collect_schema().names(), wanted)
-    selected = frame.select(nw.nth(frame.collect_schema().names().index(c)) for c in found.values())
+    place = {column: i for i, column in enumerate(frame.collect_schema().names())}
+    found = match_columns(list(place), wanted)
+    selected = frame.select(nw.nth(place[column]) for column in found.values())
     renamed = {column: name for name, column in found.items() if column != name}
     return selected.rename(renamed) if renamed else selected
 
@@ -37,8 +39,32 @@ def arrays(table: Table) -> dict[str, Array]:
     """Return the columns of an open table as NumPy arrays."""
     if isinstance(table, dict):
         return table
-    frame = table.collect() if isinstance(table, nw.LazyFrame) else table
-    return {column.name: column.to_numpy() for column in frame.iter_columns()}
+    return {column.name: column.to_numpy() for column in collected(table).iter_columns()}
+
+
+def collected(frame: nw.DataFrame[Any] | nw.LazyFrame[Any]) -> nw.DataFrame[Any]:
+    """Return `frame` in memory. A fault in its source, which shows only now, is a `DataError`."""
+    if isinstance(frame, nw.DataFrame):
+        return frame
+    # Streaming keeps memory flat where the frame is a count over a large file.
+    options = {"engine": "streaming"} if frame.implementation.is_polars() else {}
+    with reading("the table"):
+        return frame.collect(None, **options)
+
+
+@contextmanager
+def reading(source: object) -> Iterator[None]:
+    """Turn whatever another library raises while it reads `source` into a `DataError`."""
+    try:
+        yield
+    except (SymidError, MemoryError, Warning):
+        raise
+    except BaseException as error:
+        # The libraries share no base class, and a panic in Rust is not even an `Exception`.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
+        reason = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
+        raise DataError(f"Cannot read {source}: {reason.rstrip('.')[:300]}.") from error
 
 
 def frame_like(data: Data, columns: Mapping[str, Any]) -> Any:
@@ -56,28 +82,29 @@ def frame_like(data: Data, columns: Mapping[str, Any]) -> Any:
 
 def header_key(name: object) -> str:
     """Return what two spellings of a header share, if they differ in padding or case alone."""
-    return normalize("NFC", " ".join(str(name).split())).casefold()
+    return normalize("NFC", " ".join(str(name).lstrip("\ufeff").split())).casefold()
 
 
 def match_columns(columns: Sequence[Any], wanted: Sequence[str] | None) -> dict[str, Any]:
     """Return the column of each wanted name: its own, or else the one spelt nearly like it."""
-    if wanted is None:
-        return {str(column): column for column in columns}
     exact = {str(column): column for column in columns}
+    if wanted is None:
+        return exact
+    # A column that is exactly another variable's name is not a spelling of this one.
+    taken = set(wanted)
+    others = [text for text in exact if text not in taken]
+    spellings: dict[str, list[str]] = {}
+    for text in others:
+        spellings.setdefault(header_key(text), []).append(text)
     found = {}
-    for name in wanted:
-        if name in exact:
-            found[name] = exact[name]
-            continue
-        # A column that is exactly another variable's name is not a spelling of this one.
-        others = [text for text in exact if text not in wanted]
-        near = [exact[text] for text in others if header_key(text) == header_key(name)]
+    for name in dict.fromkeys(wanted):
+        near = [name] if name in exact else spellings.pop(header_key(name), [])
         if len(near) > 1:
             raise DataError(f"Columns {near[0]!r} and {near[1]!r} both match {name!r}. Rename one.")
-        if not near or near[0] in found.values():
+        if not near:
             advice = suggestion(name, others, "other columns")
             raise DataError(f"The table has no column {name!r}. {advice}")
-        found[name] = near[0]
+        found[name] = exact[near[0]]
     return found
 
 
