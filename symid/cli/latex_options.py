@@ -6,7 +6,22 @@ from typing import Any
 import click
 
 from symid.cli.inputs import Command
-from symid.errors import OptionError
+
+
+def _symbols(context: click.Context, option: click.Parameter, pairs: list[str]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("Write NAME=LATEX, such as 'age=A_0'.")
+    return {name.strip(): latex.strip() for name, latex in (pair.split("=", 1) for pair in pairs)}
+
+
+symbol_option = click.option(
+    "--symbol",
+    "symbols",
+    metavar="NAME=LATEX",
+    multiple=True,
+    callback=_symbols,
+    help="LaTeX: your own symbol for a name.",
+)
 
 # The defaults are `LatexStyle`'s own, which a command that prints plain text need not load.
 _OPTIONS = {
@@ -25,9 +40,7 @@ _OPTIONS = {
         type=click.Choice(["do", "potential"]),
         help="LaTeX: p(Y | do(X)), or the potential outcome p(Y(X)).",
     ),
-    "symbols": click.option(
-        "--symbol", "symbols", metavar="NAME=LATEX", multiple=True, help="LaTeX: your own symbol."
-    ),
+    "symbols": symbol_option,
     "lhs": click.option("--lhs", is_flag=True, help="LaTeX: begin with the query and '='."),
     "width": click.option(
         "--width", type=float, metavar="EM", help="LaTeX: the longest line; inf never breaks one."
@@ -43,7 +56,6 @@ def takes_latex_options(command: Command) -> Command:
         given = {name: others.pop(name) for name in _OPTIONS}
         continuous = given.pop("integrate")
         given["integrals"] = given["integrals"] or continuous
-        given["symbols"] = dict(map(_name_and_symbol, given["symbols"]))
         latex = {name: value for name, value in given.items() if value or type(value) is float}
         return command(latex=latex, **others)
 
@@ -51,10 +63,3 @@ def takes_latex_options(command: Command) -> Command:
     for option in reversed(_OPTIONS.values()):
         decorated = option(decorated)
     return decorated
-
-
-def _name_and_symbol(pair: str) -> tuple[str, str]:
-    name, equals, symbol = pair.partition("=")
-    if not equals:
-        raise OptionError(f"--symbol cannot be {pair!r}. Write NAME=LATEX, such as 'age=A_0'.")
-    return name.strip(), symbol.strip()

@@ -15,7 +15,7 @@ from symid.expression.nodes import OBSERVED, TARGET, Estimand, Expr
 from symid.expression.query import Query
 from symid.expression.scope import free_variables
 from symid.rendering.latex_lines import TIGHT, Box, Joint, boxed, broken, chain, joined, room
-from symid.rendering.latex_names import GREEK, distinct_symbols, name_latex, value_latex
+from symid.rendering.latex_names import GREEK, distinct_symbols, name_latex, value_latex, word_latex
 from symid.rendering.latex_style import LatexStyle
 from symid.rendering.symbolic import (
     Slot,
@@ -37,8 +37,9 @@ _SPACE = Joint(" ")
 _SUMMAND = Joint(" ", tight=True)
 _DIFFERENTIAL = Joint(r"\, ")
 _REMARK = Joint(r" \quad ")
-_UNDER_SUM = 7.0  # em: a longer list of summed variables is stacked
+_UNDER_SUM = 9.0  # em: a longer list of summed variables is stacked
 _STACKED_ROWS = 4
+_SHORT_RUN = re.compile(r".{1,16}(?:[ _]|$)|.{1,8}", re.DOTALL)
 _LETTERS = re.compile(r"\\?[a-zA-Z]+")
 
 
@@ -87,6 +88,7 @@ class _Printer(LatexPrinter):
         super().__init__()
         self.style = style
         self.width = style.width or math.inf
+        self.long = 0.7 * room(self.width)
         self.symbols = distinct_symbols(_names(exprs), style.symbols)
         self.values = _lowered(self.symbols) if style.lowercase else self.symbols
         self.printed: dict[Any, Box] = {}
@@ -116,12 +118,23 @@ class _Printer(LatexPrinter):
     def _print_Symbol(self, symbol: Any, style: str = "plain") -> str:
         name, primes, _ = variable_of(symbol)
         latex = self.values[name]
-        return (f"{{{latex}}}" if primes and "^" in latex else latex) + "'" * primes
+        return self.breakable(name, f"{{{latex}}}" if primes and "^" in latex else latex, primes)
 
     _print_Dummy = _print_Symbol
 
+    def breakable(self, name: str, latex: str, primes: int = 0) -> Box:
+        """Return a symbol. A name that would fill most of a line may break between its words."""
+        box = Box(latex + "'" * primes)
+        spellings = (
+            {word_latex(s): s for s in (name, name.lower())} if box.width > self.long else {}
+        )
+        if latex not in spellings:
+            return box
+        *leading, last = map(word_latex, _SHORT_RUN.findall(spellings[latex]))
+        return joined(Joint(), [*leading, last + "'" * primes])
+
     def _print_Str(self, label: Any) -> str:
-        return value_latex(label.name)
+        return self.breakable(label.name, value_latex(label.name))
 
     def _print_Probability(self, term: Any) -> Box:
         source, head, do, tail = term.args
@@ -157,17 +170,19 @@ class _Printer(LatexPrinter):
         if slot.is_open and not settings:
             return self.box(slot.value)
         symbol = self.symbols[slot.name]
-        if not settings:
-            box = Box(symbol)
-        elif self.style.notation == "potential":
-            box = _enclosed(f"{symbol}(", _listed(settings), ")")
-        else:
-            stem = f"{{{symbol}}}" if "_" in symbol else symbol
-            box = Box(f"{stem}_{{{', '.join(settings)}}}")
+        box = self.breakable(slot.name, symbol)
+        if settings:
+            stem = f"{{{box}}}" if "_" in box else box
+            lowered = Box(f"{stem}_{{{', '.join(settings)}}}")
+            # A subscript cannot break, so a long one is written as a potential outcome.
+            if self.style.notation == "do" and lowered.width <= self.long:
+                box = lowered
+            else:
+                box = joined(TIGHT, [box, _enclosed("(", _listed(settings), ")")])
         if slot.value is None or (slot.is_open and self.box(slot.value) == symbol):
             return box
         value = self.box(slot.value)
-        return chain(box, [(TIGHT, f"{{=}}{{{value}}}" if value[0] in "+-" else f"{{=}}{value}")])
+        return joined(TIGHT, [box, "{=}", f"{{{value}}}" if value[0] in "+-" else value])
 
     def _print_Summation(self, expr: Any) -> Box:
         body, *bound = expr.args
@@ -179,7 +194,7 @@ class _Printer(LatexPrinter):
 
     def differential(self, symbol: Any) -> str:
         latex = self.box(symbol)
-        return rf"d\,{latex}" if latex.startswith(r"\mathrm") else f"d{latex}"
+        return _enclosed(r"d\," if latex.startswith(r"\mathrm") else "d", latex, "")
 
     def _print_Mul(self, expr: Any) -> Box:
         if (positive := _negated(expr)) is not None:
@@ -249,14 +264,9 @@ def _listed(boxes: Iterable[Box]) -> Box:
 
 def _sum_signs(bound: list[Box]) -> list[str]:
     """Return the signs of a sum: a long list is stacked, and a very long one takes several."""
-    rows: list[list[Box]] = []
-    for box in bound:
-        if not rows or sum(other.width for other in rows[-1]) + box.width > _UNDER_SUM:
-            rows.append([])
-        rows[-1].append(box)
-    lines = [", ".join(row) for row in rows]
+    lines = broken(_listed(bound), _UNDER_SUM, indent=False)
     stacks = (lines[i : i + _STACKED_ROWS] for i in range(0, len(lines), _STACKED_ROWS))
-    under = (s[0] if len(s) == 1 else "\\substack{" + ", \\\\ ".join(s) + "}" for s in stacks)
+    under = (s[0] if len(s) == 1 else "\\substack{" + " \\\\ ".join(s) + "}" for s in stacks)
     return [rf"\sum_{{{latex}}}" for latex in under]
 
 

@@ -40,7 +40,7 @@ _ITALIC = {
 _COMMANDS = SPACES | {"\\sum": 1.78, "\\int": 1.3, "\\mid": 0.84, "\\times": 1.23, "\\_": 0.56}
 _WIDEST = 1.05
 _SCRIPT = 0.82  # small type is 70% as high, but wider for its height
-INDENT = "\\quad "
+_INDENT = "\\quad "
 
 
 @lru_cache(maxsize=1 << 14)
@@ -118,10 +118,10 @@ def joined(joint: Joint, boxes: Iterable[str]) -> Box:
 
 def room(width: float) -> float:
     """Return the widest box that fits on any continued line."""
-    return width - em_width(INDENT + "{}\\times")
+    return width - em_width(_INDENT + "{}\\times")
 
 
-def broken(box: Box, width: float) -> list[str]:
+def broken(box: Box, width: float, indent: bool = True) -> list[str]:
     """Return lines no wider than `width`, with every part whole that fits on a line."""
     if box.width <= width:
         return [box]
@@ -131,7 +131,7 @@ def broken(box: Box, width: float) -> list[str]:
         if lines and used + em_width(joint.glue) + part.width <= width:
             lead = joint.glue
         else:
-            lead, used = INDENT + joint.opening if lines else "", 0.0
+            lead, used = _INDENT + joint.opening if lines and indent else "", 0.0
             lines.append([])
         lines[-1] += lead, part
         used += em_width(lead) + part.width

@@ -85,7 +85,7 @@ def name_latex(name: str) -> str:
 
 def word_latex(word: str) -> str:
     """Return a word for math mode, upright and letter for letter."""
-    pieces = []
+    pieces: list[str] = []
     for is_text, run in groupby(_normal(word), _needs_text_mode):
         letters = "".join(run)
         pieces += [rf"\text{{{text_latex(letters)}}}"] if is_text else map(_math_letter, letters)
@@ -152,7 +152,7 @@ def _needs_text_mode(letter: str) -> bool:
 def _math_letter(letter: str) -> str:
     if letter in _IN_MATH or (letter.isascii() and letter.isprintable()):
         return _IN_MATH.get(letter, letter)
-    base, *marks = unicodedata.normalize("NFD", letter).translate(_LOOKALIKES)
+    base, *marks = list(unicodedata.normalize("NFD", letter).translate(_LOOKALIKES))
     if not (base in _IN_MATH or (base.isascii() and base.isalpha())) or set(marks) - _MARKS.keys():
         return "".join(map(_math_letter, code_point(letter)))
     latex = _IN_MATH.get(base, base)
