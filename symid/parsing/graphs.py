@@ -1,25 +1,29 @@
 """The graph language: dagitty's, with the wrapper optional."""
 
-from itertools import pairwise, product
-from math import isfinite
+import re
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from lark import Token
 
 from symid import limits
-from symid.graph.mixed import MARKS, Edge, MixedGraph, Position
+from symid.errors import GraphError
+from symid.graph.draft import ARROW_NAMES, EDGE_ADVICE, MARK_NAMES, Draft
+from symid.graph.mixed import MARKS, MixedGraph
 from symid.names import quoted, unquoted
+from symid.parsing.guards import check_attributes, check_depth, check_size, located
 from symid.parsing.language import Language, Mistake
 
-# dagitty's other spellings of the marks.
-_MARKS = {mark: mark for mark in MARKS} | {
-    **dict.fromkeys(("l", "u", "unobserved", "hidden"), "latent"),
-    **dict.fromkeys(("e", "source", "treatment"), "exposure"),
+# Tetrad's `X o-> Y` would otherwise pass for an edge from a vertex called o.
+_CIRCLE = re.compile(r"\s+(o-[>o-]|[<-]-o)\s+")
+# dagitty's other spellings of the marks, which take no value.
+_SHORT_MARKS = {
+    **dict.fromkeys(("l", "u"), "latent"),
+    **dict.fromkeys(("e", "source"), "exposure"),
     **dict.fromkeys(("o", "target"), "outcome"),
     "a": "adjusted",
     "s": "selected",
 }
-_SWITCHED_OFF = ("0", "false", "no")
 
 
 class _Mark(NamedTuple):
@@ -42,7 +46,7 @@ class _Syntax:
 
     @staticmethod
     def wrapped(parts: list[Any]) -> tuple[list[Any], bool]:
-        kind = parts[0].rstrip("{").strip().lower()
+        kind = parts[0].lower().removeprefix("strict").replace("{", " ").split()[0]
         if kind != "dag":
             raise Mistake(
                 f"symid cannot handle a graph of type '{kind}': its edges mean something else.",
@@ -76,94 +80,95 @@ class _Syntax:
 
 
 class _Reader:
-    """Collects the vertices, edges and marks of the statements that it is shown."""
+    """Fills a draft with the statements that it is shown."""
 
-    def __init__(self) -> None:
-        self.names: dict[str, None] = {}
-        self.directed: list[Edge] = []
-        self.bidirected: list[Edge] = []
-        self.marks: dict[str, list[str]] = {mark: [] for mark in MARKS}
-        self.positions: dict[str, Position] = {}
+    def __init__(self, text: str) -> None:
+        self.text, self.draft = text, Draft()
 
-    def read(self, statements: list[Any]) -> list[str]:
+    def read(self, statements: list[Any], depth: int = 0) -> list[str]:
         """Record the statements, and return the names in them."""
+        check_depth(depth)
         mentioned: dict[str, None] = {}
         for chain in statements:
-            if isinstance(chain, _Chain):
-                ends = [self._names(end) for end in chain.ends]
-                for arrow, (left, right) in zip(chain.arrows, pairwise(ends), strict=True):
-                    self._join(left, arrow, right)
-                for mark in chain.marks:
-                    self._mark(mark, None if chain.arrows else ends[0])
+            if not isinstance(chain, _Chain):
+                continue
+            ends = [
+                self.read(end, depth + 1) if isinstance(end, list) else [self._vertex(end)]
+                for end in chain.ends
+            ]
+            marks = dict(_attribute(mark, bool(chain.arrows)) for mark in chain.marks)
+            check_attributes(marks)
+            for arrow, (left, right) in zip(chain.arrows, pairwise(ends), strict=True):
+                self._join(left, arrow, right, marks)
+            if marks and not chain.arrows:
+                try:
+                    for name in ends[0]:
+                        self.draft.add(name, marks)
+                except GraphError as error:
+                    raise located(error, self.text, chain.marks[0].key) from None
+            if depth:
                 mentioned.update((name, None) for end in ends for name in end)
         return list(mentioned)
 
-    def _names(self, end: Token | list[Any]) -> list[str]:
-        if isinstance(end, list):
-            return self.read(end)
-        name = unquoted(end)
-        if "%" in name and name == end:
-            from urllib.parse import unquote
+    def _vertex(self, token: Token) -> str:
+        try:
+            name = unquoted(token) if token[0] in "\"'" else percent_decoded(str(token))
+            self.draft.add(name)
+        except GraphError as error:
+            raise located(error, self.text, token) from None
+        return name
 
-            name = unquote(name)
-        if not name:
-            raise Mistake("A vertex needs a name.", "Put one between the quotes.", end)
-        self.names[name] = None
-        return [name]
-
-    def _join(self, left: list[str], arrow: Token, right: list[str]) -> None:
-        count = len(self.directed) + len(self.bidirected) + len(left) * len(right)
-        limits.check_limit(count, limits.EDGES, "edges")
-        if arrow == "->":
-            self.directed += product(left, right)
-        elif arrow == "<-":
-            self.directed += product(right, left)
-        elif arrow == "<->":
-            self.bidirected += product(left, right)
-        else:
-            raise _bad_arrow(arrow, left, right)
-
-    def _mark(self, mark: _Mark, names: list[str] | None) -> None:
-        """Record a mark of vertices. `names` is None after an edge, whose settings are ignored."""
-        key = unquoted(mark.key).lower()
-        value = None if mark.value is None else unquoted(mark.value)
-        if key in _MARKS and names is None:
-            raise Mistake(
-                f"The mark '{key}' follows an edge, but belongs to a vertex.",
-                f"Give it a statement of its own: U [{key}]; U -> X.",
-                mark.key,
-            )
-        if key in _MARKS and names and (value or "").lower() not in _SWITCHED_OFF:
-            self.marks[_MARKS[key]] += names
-        elif key == "pos" and names and mark.value:
-            self.positions |= dict.fromkeys(names, _position(mark.value))
-        elif key not in _MARKS and value is None:
-            raise Mistake(f"'{key}' is not a mark.", f"Use one of: {', '.join(MARKS)}.", mark.key)
+    def _join(self, left: list[str], arrow: Token, right: list[str], marks: dict[str, str]) -> None:
+        if arrow.value not in ARROW_NAMES:
+            advice = EDGE_ADVICE
+            if arrow == "-" and left and right:
+                advice += f" Quote a name with a hyphen: {quoted(f'{left[-1]}-{right[0]}')}."
+            raise Mistake(f"'{arrow[:20]}' is not an edge.", advice, arrow)
+        try:
+            self.draft.join(left, ARROW_NAMES[arrow.value], right, marks)
+        except GraphError as error:
+            raise located(error, self.text, arrow) from None
 
 
-def _position(token: Token) -> Position:
+def _attribute(mark: _Mark, on_edge: bool) -> tuple[str, str]:
+    key = unquoted(mark.key).lower()
+    if mark.value is None:
+        key = _SHORT_MARKS.get(key, key)
+    if key in MARK_NAMES and on_edge:
+        raise Mistake(
+            f"The mark '{key}' follows an edge, but belongs to a vertex.",
+            f"Give it a statement of its own: U [{key}]; U -> X.",
+            mark.key,
+        )
+    if mark.value is not None:
+        return key, unquoted(mark.value)
+    if key not in MARK_NAMES and key != ("bidirected" if on_edge else "observed"):
+        raise Mistake(f"'{key[:40]}' is not a mark.", f"Use one of: {', '.join(MARKS)}.", mark.key)
+    return key, "true"
+
+
+def percent_decoded(name: str) -> str:
+    """Return a bare name with a character for each escape, such as a space for `%20`."""
+    if "%" not in name:
+        return name
+    from urllib.parse import unquote
+
     try:
-        x, y = map(float, unquoted(token).split(","))
-        if isfinite(x) and isfinite(y):
-            return x, y
-    except ValueError:
-        pass
-    raise Mistake("A position is two numbers.", 'Write it as pos="1.5,-2".', token)
+        return unquote(name, errors="strict")
+    except UnicodeError:
+        raise GraphError("The % escapes of this name are not UTF-8.\nPut it in quotes.") from None
 
 
-def _bad_arrow(arrow: Token, left: list[str], right: list[str]) -> Mistake:
-    advice = "Write -> for a cause, and <-> for a hidden common cause."
-    if "@" in arrow:
-        return Mistake(f"symid cannot handle the circle mark of '{arrow}'.", advice, arrow)
-    if arrow == "-" and left and right:
-        advice += f" Quote a name with a hyphen: {quoted(f'{left[-1]}-{right[0]}')}."
-    if arrow == "--":
-        return Mistake("symid cannot handle the undirected edge '--'.", advice, arrow)
-    return Mistake(f"'{arrow[:20]}' is not an edge.", advice, arrow)
+def _circle_mark(arrow: str, token: Token) -> Mistake:
+    return Mistake(f"symid cannot handle the circle mark of '{arrow}'.", EDGE_ADVICE, token)
 
 
-def _refuse_guesses(statements: list[Any], wrapped: bool) -> None:
+def _refuse_guesses(text: str, statements: list[Any], wrapped: bool) -> None:
     """Refuse what dagitty would read in a way that its author may not have meant."""
+    for key, _ in (part for part in statements if isinstance(part, _Mark)):
+        if key.lower() in MARK_NAMES or not (wrapped or key == "bb"):
+            advice = "Write an edge as X -> Y, and a mark as U [latent]."
+            raise Mistake("symid does not know this setting.", advice, key)
     for first, second in pairwise(statements):
         if second == "," and isinstance(first, _Chain) and first.arrows:
             advice = "Write X -> {A B} for two edges, or end the statement with ';'."
@@ -171,10 +176,16 @@ def _refuse_guesses(statements: list[Any], wrapped: bool) -> None:
         if first == "," and isinstance(second, _Chain) and second.arrows:
             advice = "Write {A B} -> Y for two edges, or end the statement with ';'."
             raise Mistake("A comma does not separate statements.", advice, first)
-        if wrapped or not (isinstance(first, _Chain) and isinstance(second, _Chain)):
+        if not (isinstance(first, _Chain) and isinstance(second, _Chain)) or first.marks:
             continue
         a, b = first.ends[-1], second.ends[0]
-        if isinstance(a, Token) and isinstance(b, Token) and a.line == b.line and not first.marks:
+        if not (isinstance(a, Token) and isinstance(b, Token) and a.line == b.line):
+            continue
+        if circle := _CIRCLE.fullmatch(text, max(0, (a.end_pos or 0) - 4), b.start_pos or 0):
+            raise _circle_mark(circle[1], a)
+        if circle := _CIRCLE.fullmatch(text, a.end_pos or 0, (b.start_pos or 0) + 4):
+            raise _circle_mark(circle[1], b)
+        if not wrapped:
             name = quoted(f"{unquoted(a)} {unquoted(b)}")
             advice = f"Quote them if they are one name, {name}, or put ';' between them."
             raise Mistake("Two names stand side by side.", advice, a, b)
@@ -196,17 +207,12 @@ def parse_graph(text: str) -> MixedGraph:
     >>> parse_graph("{A B} -> C").directed
     (('A', 'C'), ('B', 'C'))
     """
+    check_size(text)
     statements, wrapped = _GRAPHS.parse(text)
-    reader = _Reader()
+    reader = _Reader(text)
     try:
-        _refuse_guesses(statements, wrapped)
+        _refuse_guesses(text, statements, wrapped)
         reader.read(statements)
     except Mistake as mistake:
         raise mistake.within(text) from None
-    return MixedGraph.from_edges(
-        reader.directed,
-        reader.bidirected,
-        names=reader.names,
-        positions=reader.positions,
-        **reader.marks,
-    )
+    return reader.draft.graph()

@@ -1,0 +1,178 @@
+"""What a column of text holds, judged from all of its rows: numbers, truth values or labels."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from symid.errors import DataError
+from symid.tables.header import Row
+from symid.tables.numbers import as_number, decimal_mark, telling_cells
+from symid.tables.options import TableFile, option_advice
+
+MISSING = (
+    *("NA", "N/A", "n/a", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NULL", "null", "\\N", ".", "?"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+)
+# Among labels these could be one, such as Na for sodium. `.a` to `.z` are Stata's and SAS's.
+_MISSING_NUMBER = r"(?i)^(?:[-–—]+|\.[a-z]|\.\.+|n[./]?a\.?|[-+]?nan|null|missing)$"
+_MOST_NUMBERS_AMONG_LABELS = 20
+
+
+class Cells(NamedTuple):
+    """A header, and the rows below it as columns of text that are named by their places.
+
+    `sample` holds the first rows of a text file. A workbook has none, and no `separator`.
+    """
+
+    header: Row
+    body: pl.LazyFrame
+    sample: Sequence[Row] = ()
+    separator: str = ""
+
+
+class Survey(NamedTuple):
+    """How many cells of a column are plain numbers, and the distinct cells that are not."""
+
+    place: str
+    rows: int
+    integers: int
+    numbers: int
+    others: pl.Series
+
+    @staticmethod
+    def query(body: pl.LazyFrame, places: Sequence[str]) -> pl.LazyFrame:
+        """Return the one pass over `body` that `surveys_of` reads."""
+        return body.select(
+            pl.struct(
+                rows=pl.len(),
+                integers=cell.cast(pl.Int64, strict=False).count(),
+                numbers=_plain(cell).count(),
+                others=cell.filter(_plain(cell).is_null()).unique().implode(),
+            ).alias(place)
+            for place, cell in zip(places, map(pl.col, places), strict=True)
+        )
+
+
+def surveys_of(found: pl.DataFrame) -> dict[str, Survey]:
+    """Return the survey of each place, from the result of `Survey.query`."""
+    fields = {column.name: column.struct.unnest().get_columns() for column in found}
+    return {
+        place: Survey(place, rows[0], integers[0], numbers[0], others[0].sort())
+        for place, (rows, integers, numbers, others) in fields.items()
+    }
+
+
+def typed_column(name: str, survey: Survey, cells: Cells, file: TableFile) -> pl.Expr:
+    """Return the expression that reads a column, with null for each missing value."""
+    cell, raw = pl.col(survey.place), survey.others.drop_nulls()
+    tidy = raw.str.strip_chars().str.replace_all("\u00a0", " ").str.normalize("NFC")
+    if file.missing:
+        cell = pl.when(~is_declared_missing(cell, file)).then(cell)
+    absent = ["", *map(str, file.missing)]
+    if file.is_labelled(name):
+        return _labels(cell, raw, tidy, absent)
+    if raw.is_empty():
+        return _numbers(name, cell, raw, survey, cells, file)
+    present = ~tidy.is_in([*absent, *MISSING])
+    spelt = as_number(tidy, ".").is_not_null() | as_number(tidy, ",").is_not_null()
+    labels = tidy.filter(present).unique(maintain_order=True)
+    words = tidy.filter(present & ~spelt & ~tidy.str.contains(_MISSING_NUMBER))
+    numeric = survey.numbers > 0 or spelt.any()
+    if labels.is_empty() or (numeric and words.is_empty()):
+        return _numbers(name, cell, raw.filter(present & spelt), survey, cells, file)
+    if not numeric and labels.str.to_lowercase().is_in(["true", "false"]).all():
+        truths = tidy.filter(present).str.to_lowercase() == "true"
+        return cell.replace_strict(raw.filter(present), truths, default=None)
+    if numeric:
+        _refuse_stray_words(name, words, int(spelt.sum()), survey, cells)
+    elif len(labels) == 1 and "null" in tidy and "null" not in absent:
+        raise DataError(
+            f"In column {name!r}, 'null' could be missing, or the label opposite to {labels[0]!r}. "
+            f"Pass --missing null, or for a label:\n    {option_advice('labels', name)}"
+        )
+    _refuse_twins(name, labels)
+    return _labels(cell, raw, tidy, [*absent, *MISSING])
+
+
+def is_declared_missing(cell: pl.Expr, file: TableFile) -> pl.Expr:
+    """Return where a column holds one of the file's own missing values: -99.0 is -99 too."""
+    text = cell.cast(pl.String)
+    return _plain(text).is_in(_codes(file)).fill_null(False) | text.is_in(list(file.missing))
+
+
+def _codes(file: TableFile) -> list[float]:
+    return (
+        pl.Series(file.missing, dtype=pl.String)
+        .cast(pl.Float64, strict=False)
+        .drop_nulls()
+        .to_list()
+    )
+
+
+def _plain(cell: pl.Expr) -> pl.Expr:
+    return cell.cast(pl.Float64, strict=False).fill_nan(None)
+
+
+def _labels(cell: pl.Expr, raw: pl.Series, tidy: pl.Series, absent: list[str]) -> pl.Expr:
+    new = tidy.set(tidy.is_in(absent), None)
+    changed = new.ne_missing(raw)
+    return cell.replace(raw.filter(changed), new.filter(changed)) if changed.any() else cell
+
+
+def _numbers(
+    name: str, cell: pl.Expr, spelt: pl.Series, survey: Survey, cells: Cells, file: TableFile
+) -> pl.Expr:
+    """Return a column of numbers. `spelt` has the distinct ones that are not written plainly."""
+    whole = survey.integers == survey.numbers
+    plain = cell.cast(pl.Int64, strict=False) if whole else _plain(cell)
+    if whole and spelt.is_empty():
+        return plain
+    place, source = int(survey.place), pl.col(survey.place)
+    sample = pl.Series([c for row in cells.sample for c in row[place : place + 1]], dtype=pl.String)
+    own = telling_cells(pl.concat([sample, spelt]))
+    if cells.separator and not whole and (file.decimal == "," or not (file.decimal or "." in own)):
+        # Even a plain 1.234 is in doubt.
+        pointed = source.str.contains(".", literal=True) & _plain(source).is_not_null()
+        found = cells.body.select(source.filter(pointed).unique()).collect(engine="streaming")
+        spelt = pl.concat([spelt, found.to_series().sort()])
+        own = telling_cells(spelt)
+    if spelt.is_empty():
+        return plain
+    decimal = file.decimal or decimal_mark(name, own, cells.sample, cells.separator)
+    values = as_number(spelt, decimal)
+    if values.has_nulls():
+        raise DataError(
+            f"Column {name!r} holds {spelt.filter(values.is_null())[0]!r}, which is not a number "
+            f"if the decimal mark is {decimal!r}. Correct it, or name the other mark:\n"
+            f"    {option_advice('decimal', '.' if decimal == ',' else ',')}"
+        )
+    values = values.set(values.is_in(_codes(file)), None)
+    if whole and ((values == values.round()) & (values.abs() < 2**53)).all():
+        values = values.cast(pl.Int64)
+    return pl.coalesce(cell.replace_strict(spelt, values, default=None), plain)
+
+
+def _refuse_stray_words(
+    name: str, words: pl.Series, spelt: int, survey: Survey, cells: Cells
+) -> None:
+    """Refuse to make a label of every measurement because a few cells hold words."""
+    numbers = cells.body.select(_plain(pl.col(survey.place)).drop_nulls().n_unique())
+    distinct = spelt + numbers.collect(engine="streaming").item()
+    if distinct > max(_MOST_NUMBERS_AMONG_LABELS, len(words)):
+        word = words[0][:60]
+        raise DataError(
+            f"Column {name!r} holds numbers, but also {word!r}. Correct it, or pass one of:\n"
+            f"    {option_advice('missing', word)}\n    {option_advice('labels', name)}"
+        )
+
+
+def _refuse_twins(name: str, labels: pl.Series) -> None:
+    """Refuse to split a stratum over a slip in typing, and to merge genotypes such as Aa and aa."""
+    keys = labels.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+    if keys.is_duplicated().any():
+        a, b, *_ = labels.filter(keys == keys.filter(keys.is_duplicated())[0])
+        raise DataError(
+            f"Column {name!r} holds both {a!r} and {b!r}. Spell them alike, or if they differ:\n"
+            f"    {option_advice('labels', name)}"
+        )
