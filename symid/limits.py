@@ -9,8 +9,6 @@ VERTICES = 250_000
 EDGES = 1_000_000
 # The walks keep a bit set for each vertex, so their memory grows with the square of this.
 WALKED_VERTICES = 50_000
-# All the tables of one evaluation together, at 8 bytes a cell.
-CELLS = 100_000_000
 REACHABLE_SETS = 100_000
 
 

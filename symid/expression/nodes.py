@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from symid.expression.query import Quantity, Query
+from symid.names import quoted, quoted_value
 
 OBSERVED, TARGET = "p", "p*"  # any other source of a term is the name of a kernel
 
@@ -14,6 +15,13 @@ class Variable(NamedTuple):
     name: str
     primes: int = 0
     value: str | None = None
+
+    @property
+    def label(self) -> str:
+        """The copy as formulas write it."""
+        if self.value is not None:
+            return f"{quoted(self.name)}={quoted_value(self.value)}"
+        return quoted(self.name) + "'" * self.primes
 
 
 Variables = tuple[Variable, ...]

@@ -22,33 +22,42 @@ def fix(graph: Admg, vertices: Bits) -> Admg:
     return cut(graph, into=vertices)._replace(fixed=graph.fixed | vertices)
 
 
-def enclosure(parents: Edges, siblings: Edges, target: Bits, within: Bits) -> Bits:
+def enclosure(parents: Edges, siblings: Edges, target: Bits, within: Bits, held: Bits = 0) -> Bits:
     """Return the smallest set around `target` that fixing in blocks reaches from `within`.
 
     For a bidirected-connected `target`, anything larger than `target` itself is a hedge.
+    Vertices in `held`, the ancestors of a selection, cannot be summed out.
     """
     while within != target:
-        smaller = closure(siblings, target, closure(parents, target, within))
+        smaller = closure(siblings, target, closure(parents, target | held & within, within))
         if smaller == within:
             break
         within = smaller
     return within
 
 
-def fixing_blocks(graph: Admg, target: Bits, within: Bits) -> Iterator[tuple[bool, list[int]]]:
-    """Yield a valid fixing sequence towards `target`, in blocks: (by a sum, the vertices).
+def fixing_blocks(
+    graph: Admg, target: Bits, within: Bits, held: Bits = 0
+) -> Iterator[tuple[bool, Bits]]:
+    """Yield the blocks that `enclosure` fixes: (whether by a sum, the vertices).
 
-    A block that is not fixed by a sum is fixed by dropping the factors of other districts.
+    A block that is not summed out belongs to other districts, whose factors are dropped.
     """
     while True:
-        ancestral = closure(graph.parents, target, within)
+        ancestral = closure(graph.parents, target | held & within, within)
         smaller = district(graph, target, ancestral)
         if smaller == within:
             return
         for by_sum, block in ((True, within ^ ancestral), (False, ancestral ^ smaller)):
             if block:
-                yield by_sum, members(block)[::-1]
+                yield by_sum, block
         within = smaller
+
+
+def fixing_sequence(graph: Admg, target: Bits, within: Bits) -> list[int]:
+    """Return an order in which the rest of `within` can be fixed, one vertex at a time."""
+    # The latest vertex of a block has no later one in its district, and so is fixable.
+    return [v for _, block in fixing_blocks(graph, target, within) for v in members(block)[::-1]]
 
 
 def is_reachable(graph: Admg, target: Bits) -> bool:

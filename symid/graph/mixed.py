@@ -174,7 +174,7 @@ def _topological_order(graph: MixedGraph) -> list[str]:
 def _cycle(graph: MixedGraph) -> str:
     from graphlib import CycleError, TopologicalSorter
 
-    sorter: TopologicalSorter[str] = TopologicalSorter({name: () for name in graph.names})
+    sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(graph.names, ()))
     for a, b in graph.directed:
         sorter.add(b, a)
     try:

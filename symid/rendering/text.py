@@ -1,10 +1,8 @@
-"""Queries and formulas as plain text, in the form that the parsers read back."""
+"""Formulas as plain text, in the form that `verify` reads back."""
 
 from types import UnionType
 
 from symid.expression.nodes import (
-    OBSERVED,
-    TARGET,
     Constant,
     Difference,
     Estimand,
@@ -18,34 +16,7 @@ from symid.expression.nodes import (
     Variable,
     Variables,
 )
-from symid.expression.query import Contrast, Event, Query
-from symid.names import quoted, quoted_value
-
-
-def event_text(event: Event) -> str:
-    """Return an event such as `Y[X=0]=1`."""
-    text = quoted(event.name)
-    if event.settings:
-        text += f"[{', '.join(map(event_text, event.settings))}]"
-    return text if event.value is None else f"{text}={quoted_value(event.value)}"
-
-
-def query_text(query: Query) -> str:
-    """Return a query in the query language."""
-    if isinstance(query, Contrast):
-        return f"{query_text(query.left)} {query.operator} {query_text(query.right)}"
-    parts = query.outcomes, query.treatments, query.conditions
-    outcomes, treatments, conditions = (", ".join(map(event_text, part)) for part in parts)
-    source = TARGET if query.in_target else OBSERVED
-    return _call(source, query.is_mean, outcomes, treatments, conditions)
-
-
-def variable_text(variable: Variable) -> str:
-    """Return a variable such as `X`, `X'` or `X=1`."""
-    name, primes, value = variable
-    if value is not None:
-        return f"{quoted(name)}={quoted_value(value)}"
-    return quoted(name) + "'" * primes
+from symid.expression.notation import term_text
 
 
 def expression_text(expr: Expr) -> str:
@@ -59,20 +30,11 @@ def estimand_text(estimand: Estimand) -> str:
     return "\n".join([printer.line(estimand.body), *map(printer.definition, estimand.kernels)])
 
 
-def _call(source: str, is_mean: bool, head: str, do: str, tail: str) -> str:
-    if do:
-        tail = f"do({do}), {tail}" if tail else f"do({do})"
-    inside = f"{head} | {tail}" if tail else head
-    if not is_mean:
-        return f"{source}({inside})"
-    return f"E{source[1:]}[{inside}]" if source in (OBSERVED, TARGET) else f"E_{source}[{inside}]"
-
-
 class _Printer(dict[Variable, str]):
     """Prints nodes, and remembers the text of each variable: long formulas repeat them."""
 
     def __missing__(self, variable: Variable) -> str:
-        text = self[variable] = variable_text(variable)
+        text = self[variable] = variable.label
         return text
 
     def listed(self, variables: Variables) -> str:
@@ -85,7 +47,9 @@ class _Printer(dict[Variable, str]):
     def line(self, expr: Expr) -> str:
         match expr:
             case Term(head, tail, do, source, is_mean):
-                return _call(source, is_mean, self.listed(head), self.listed(do), self.listed(tail))
+                return term_text(
+                    source, is_mean, self.listed(head), self.listed(do), self.listed(tail)
+                )
             case Sum(bound, body):
                 return f"sum_{{{self.listed(bound)}}} {self.bracketed(body, Difference)}"
             case Product((*leading, last)):

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from symid.errors import DataError
 
 Array = np.ndarray[Any, Any]
+Statistic = tuple[int, tuple[str, ...]]  # a power of the weight, times these outcomes
 MOST_FRACTIONAL_LEVELS = 20  # a column of fractions with more values than this is continuous
 DENSE_RANGE = 1 << 16  # up to this many keys, or one for each row, counting needs no sort
 
@@ -24,7 +27,7 @@ class Counts:
 
     levels: Mapping[str, list[Any]]
     codes: Mapping[str, Array]
-    sums: Mapping[tuple[int, str, int], Array]
+    sums: Mapping[Statistic, Array]
     shifts: Mapping[str, float]
     rows: float
     left_out: float
@@ -33,19 +36,18 @@ class Counts:
     @property
     def weights(self) -> Array:
         """Each cell's total weight."""
-        return self.sums[1, "", 0]
+        return self.sums[1, ()]
 
 
-def statistics(outcomes: Collection[str], weight_type: str | None) -> list[tuple[int, str, int]]:
-    """Return the sums that a cell needs, each as (i, outcome, j) for weight^i * outcome^j.
+def statistics(outcomes: Collection[str], weight_type: str | None) -> list[Statistic]:
+    """Return the sums that a cell needs: for the estimates, then for their variances.
 
     Outcomes are measured from a shift, lest their squares lose digits.
     """
+    linear = [(), *((name,) for name in outcomes)]
+    quadratic = [*linear, *combinations_with_replacement(sorted(outcomes), 2)]
     power = 2 if weight_type == "sampling" else 1
-    needed = [(1, "", 0), (power, "", 0)]
-    for name in outcomes:
-        needed += [(1, name, 1), (power, name, 1), (power, name, 2)]
-    return list(dict.fromkeys(needed))
+    return list(dict.fromkeys([*((1, term) for term in linear), *((power, t) for t in quadratic)]))
 
 
 def tally(
@@ -81,21 +83,19 @@ def tally(
 
     shifts = {name: float(numbers[name][used][0]) for name in outcomes}
     centred = {name: numbers[name][used] - shift for name, shift in shifts.items()}
-    summands: dict[tuple[int, str, int], Array | None] = {}
-    for i, name, j in statistics(outcomes, weight_type):
-        summand = None if weight is None else weight**i
-        if name:
-            summand = centred[name] ** j if summand is None else summand * centred[name] ** j
-        summands[i, name, j] = summand
+    summands: dict[Statistic, Array | None] = {}
+    for power, names in statistics(outcomes, weight_type):
+        factors = [centred[name] for name in names] + ([] if weight is None else [weight] * power)
+        summands[power, names] = reduce(np.multiply, factors) if factors else None
     kept_codes = {name: (codes[used], labels) for name, (codes, labels, _) in coded.items()}
     return Counts(*group(kept_codes, summands, kept), shifts, rows, left_out, weight_type)
 
 
 def group(
     coded: Mapping[str, tuple[Array, Sequence[Any]]],
-    summands: Mapping[tuple[int, str, int], Array | None],
+    summands: Mapping[Statistic, Array | None],
     size: int,
-) -> tuple[dict[str, list[Any]], dict[str, Array], dict[tuple[int, str, int], Array]]:
+) -> tuple[dict[str, list[Any]], dict[str, Array], dict[Statistic, Array]]:
     """Return the levels, codes and sums of the cells. A summand of None counts rows."""
     sizes = [len(labels) for _, labels in coded.values()]
     key, span = combine([codes for codes, _ in coded.values()], sizes, size)

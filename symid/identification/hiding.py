@@ -1,0 +1,81 @@
+"""Which variables a formula mentions. Its length depends on this more than on any rewriting."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+
+from symid.graph.admg import Admg
+from symid.graph.bitsets import Bits, Edges, closure, members, neighbours
+
+# Whether the query is identified with these bidirected edges and these vertices hidden, where
+# only the districts in the last set have changed.
+Verdict = Callable[[Edges, Bits, Bits], bool]
+
+
+def blanket(graph: Admg, anchors: Bits, ancestral: Bits) -> Bits:
+    """Return the anchors' Markov blanket: they, their children, those districts and their parents.
+
+    Projecting onto the treatments' blanket leaves their districts, and so the verdict, unchanged.
+    """
+    family = anchors | neighbours(graph.children, anchors) & ancestral
+    core = closure(graph.siblings, family, ancestral)
+    return core | neighbours(graph.parents, core)
+
+
+def hide(graph: Admg, order: list[int], holds: Verdict) -> Bits:
+    """Return the vertices of `order` that can be hidden, each in turn, while the verdict holds.
+
+    To hide a vertex is to confound it with its children, which needs no projection. Runs of
+    successes go in growing batches: hiding more never helps, so the result is the same.
+    """
+    siblings, hidden = graph.siblings, 0
+    start = streak = 0
+    while start < len(order):
+        batch = order[start : start + max(1, streak // 2)]
+        trial, added = list(siblings), 0
+        for v in batch:
+            added |= 1 << v
+            trial[v] |= graph.children[v]
+            for child in members(graph.children[v]):
+                trial[child] |= 1 << v
+        if holds(trial, hidden | added, closure(trial, added, graph.vertices)):
+            siblings, hidden = trial, hidden | added
+            start += len(batch)
+            streak += len(batch)
+        else:
+            start += len(batch) == 1
+            streak = len(batch) if len(batch) > 1 else 0
+    return hidden
+
+
+def greedy_hidings(graph: Admg, spare: Bits, holds: Verdict) -> list[Bits]:
+    """Return what hiding latest first leaves out, and hiding earliest first if that differs."""
+    order = members(spare)
+    latest_first = hide(graph, order[::-1], holds)
+    if latest_first == spare or len(order) == 1:
+        return [latest_first]
+    return list(dict.fromkeys([latest_first, hide(graph, order, holds)]))
+
+
+def all_hidings(graph: Admg, spare: Bits, holds: Verdict) -> Iterator[Bits | None]:
+    """Yield each maximal set that can be hidden, and None for each try that finds nothing new.
+
+    Any other such set hides a vertex that a known one keeps, so the search forces each in turn.
+    """
+    found: list[Bits] = []
+    queue, queued = deque([0]), {0}
+    while queue:
+        forced = queue.popleft()
+        hidden = next((known for known in found if not forced & ~known), None)
+        if hidden is None:
+            hidden = hide(graph, members(forced) + members(spare ^ forced)[::-1], holds)
+            if forced & ~hidden:
+                yield None
+                continue
+            found.append(hidden)
+            yield hidden
+        else:
+            yield None
+        for v in members(spare ^ hidden):
+            if forced | 1 << v not in queued:
+                queued.add(forced | 1 << v)
+                queue.append(forced | 1 << v)

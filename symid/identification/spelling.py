@@ -1,0 +1,131 @@
+"""From factors on bit sets to expression nodes, with names, values and primes."""
+
+from collections.abc import Mapping, Sequence
+
+from symid.expression.nodes import Expr, Kernel, Ratio, Sum, Term, Value, Variable, Variables
+from symid.expression.scope import product
+from symid.graph.bitsets import Bits, members
+from symid.identification.algebra import Algebra
+from symid.identification.factors import Conditional, Factor, Margin, Quotient
+from symid.identification.kernels import Lines
+from symid.names import natural_key
+
+SELECTED = "1"  # the value of a selection vertex in the rows that were drawn
+
+
+class Scope(dict[int, Variable]):
+    """The copy that each vertex stands for. A sum over one that is `in_use` takes a prime."""
+
+    def __init__(
+        self, names: Sequence[str], in_use: Bits, copies: Mapping[int, Variable] | None = None
+    ) -> None:
+        super().__init__(copies or ())
+        self.names, self.in_use = names, in_use
+
+    def __missing__(self, v: int) -> Variable:
+        variable = self[v] = Variable(self.names[v])
+        return variable
+
+    def binding(self, bound: Bits) -> "Scope":
+        """Return the scope inside a sum over `bound`."""
+        inner = Scope(self.names, self.in_use | bound, self)
+        for v in members(bound & self.in_use):
+            inner[v] = Variable(self.names[v], self[v].primes + 1)
+        return inner
+
+    def in_order(self, vertices: Bits) -> Variables:
+        """Return the variables with causes first, as heads and sums list them."""
+        return tuple([self[v] for v in members(vertices)])
+
+    def by_name(self, vertices: Bits) -> Variables:
+        """Return the variables sorted by name, as conditions are listed."""
+        variables = [self[v] for v in members(vertices)]
+        if len(variables) > 1:
+            variables.sort(key=_name_key)
+        return tuple(variables)
+
+
+def _name_key(variable: Variable) -> tuple[str, str]:
+    return natural_key(variable[0])
+
+
+def _reading_order(factor: Factor) -> tuple[bool, Bits]:
+    return not isinstance(factor, Conditional), factor.head
+
+
+class Speller:
+    """Spells the lines of one formula, and collects the `kernels` that they name."""
+
+    def __init__(self, names: Sequence[str], letter: str = "q") -> None:
+        self.names, self.letter = names, letter
+        self.kernels: list[Kernel] = []
+        self.labels: dict[Margin, str] = {}
+
+    def define(self, lines: Lines) -> None:
+        """Name the kernels of `lines`, innermost first."""
+        for kernel, line in reversed(lines.items()):
+            if kernel is not None and kernel not in self.labels:
+                self.name(kernel, line)
+
+    def name(self, kernel: Margin, line: list[Factor]) -> None:
+        """Name one kernel, whose own kernels are named already."""
+        scope = Scope(self.names, kernel.head | kernel.tail)
+        head, tail = scope.in_order(kernel.head), scope.by_name(kernel.tail)
+        self.labels[kernel] = f"{self.letter}{len(self.kernels) + 1}"
+        self.kernels.append(Kernel(self.labels[kernel], head, tail, self.line(line, scope)))
+
+    def line(self, factors: list[Factor], scope: Scope, mean: Bits = 0) -> Expr:
+        """Return the product of `factors`. A term whose head is `mean` is printed as a mean."""
+        if len(factors) == 1:
+            return self._factor(factors[0], scope, mean)
+        return product([self._factor(f, scope, mean) for f in sorted(factors, key=_reading_order)])
+
+    def _factor(self, factor: Factor, scope: Scope, mean: Bits) -> Expr:
+        if isinstance(factor, Margin):
+            inner = scope.binding(factor.bound)
+            body = self.line(factor.body, inner, mean & ~factor.bound)
+            return Sum(inner.in_order(factor.bound), body) if factor.bound else body
+        if isinstance(factor, Quotient):
+            return Ratio(self.line(factor.above, scope, mean), self.line(factor.below, scope))
+        source, head, is_mean = factor.source, scope.in_order(factor.head), factor.head == mean
+        if isinstance(source, Margin):
+            return Term(head, scope.by_name(factor.tail), (), self.labels[source], is_mean)
+        tail = scope.by_name(factor.tail & ~source.do)
+        if source.selected:
+            tail += tuple(Variable(self.names[v], 0, SELECTED) for v in members(source.selected))
+        return Term(
+            head, tail, scope.by_name(source.do) if source.do else (), source.label, is_mean
+        )
+
+
+def isolate(algebra: Algebra, factors: list[Factor], outcome: Bits) -> list[Factor] | None:
+    """Return the factors with `outcome` alone in its head, or None if it is also a condition.
+
+    The mean of the product over `outcome` is then the same product, with the mean of that term.
+    """
+    result: list[Factor] = []
+    for factor in factors:
+        if factor.tail & outcome:
+            return None
+        if not factor.head & outcome:
+            result.append(factor)
+        elif isinstance(factor, Conditional):
+            if rest := factor.head ^ outcome:
+                result.append(algebra.conditional(factor, rest, 0))
+                factor = algebra.conditional(factor, outcome, rest)
+            result.append(factor)
+        else:
+            inside = factor.body if isinstance(factor, Margin) else factor.above
+            if (isolated := isolate(algebra, inside, outcome)) is None:
+                return None
+            result.append(
+                Margin(factor.bound, isolated)
+                if isinstance(factor, Margin)
+                else Quotient(isolated, factor.below, factor.head, factor.tail)
+            )
+    return result
+
+
+def summed_mean(outcome: Variable, distribution: Expr) -> Expr:
+    """Return the mean of `outcome` as a sum over its values."""
+    return Sum((outcome,), product([Value(outcome), distribution]))
