@@ -9,8 +9,11 @@ from typing import Any
 from symid.api import structure
 from symid.api.graph import Graph, GraphLike, as_graph
 from symid.api.structure import Names
-from symid.errors import GraphError, OptionError, suggestion
+from symid.errors import GraphError, OptionError, QueryError, suggestion
 from symid.graph.mixed import Edge
+from symid.identification.engine import obstacle_to
+from symid.identification.obstacles import Hedge
+from symid.identification.problem import pose
 from symid.names import quoted
 from symid.rendering.drawing.composition import PALETTE, Colour, Panel, check_size, compose
 from symid.rendering.drawing.figure import Figure
@@ -68,7 +71,7 @@ def draw(
     *,
     highlight: Names = (),
     districts: bool = False,
-    hedge: Any = None,
+    hedge: Hedge | str | None = None,
     fixing: Names = (),
     edge_labels: Mapping[Edge, str | float] | None = None,
     dashed: Iterable[Edge] = (),
@@ -84,7 +87,7 @@ def draw(
     symbols: your own LaTeX for some names, in TikZ.
 
     >>> draw("X -> M -> Y; X <-> Y", fixing=["M", "Y"])
-    <Picture: 9 vertices, 6 edges>
+    <Picture: 9 vertices, 5 edges>
     """
     graph = as_graph(graph)
     check_size(graph)
@@ -110,7 +113,7 @@ def draw(
 
 
 def _names(graph: Graph, names: Names) -> list[str]:
-    names = [names] if isinstance(names, str) else list(names)
+    names = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     for name in names:
         if name not in graph.names:
             raise GraphError(f"{name!r} is not in the graph. {suggestion(str(name), graph.names)}")
@@ -145,7 +148,15 @@ def _fixing_panels(graph: Graph, steps: list[str]) -> list[Panel]:
     return panels
 
 
-def _hedge_panel(graph: Graph, hedge: Any) -> Panel:
-    inner, outer = hedge
-    colours = dict.fromkeys(_names(graph, outer), _ORANGE) | dict.fromkeys(inner, _BLUE)
+def _hedge_panel(graph: Graph, hedge: Hedge | str) -> Panel:
+    if isinstance(hedge, str):
+        obstacle = obstacle_to(pose(hedge, graph, None, None))
+        if obstacle is None or obstacle.hedge is None:
+            why = obstacle.reason if obstacle else "It is identified."
+            raise QueryError(f"{hedge} has no hedge to draw. {why}")
+        hedge = obstacle.hedge
+    if not isinstance(hedge, Hedge):
+        raise OptionError("hedge takes a query's text, or the `hedge` of a NotIdentified.")
+    colours = dict.fromkeys(_names(graph, hedge.vertices), _ORANGE)
+    colours |= dict.fromkeys(hedge.district, _BLUE)
     return Panel(structure.latent_projection(graph), colours, colours_arrows=True)

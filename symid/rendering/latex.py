@@ -151,8 +151,7 @@ class _Printer(LatexPrinter):
         kernel = "" if source.name in (OBSERVED, TARGET) else name_latex(source.name)
         if term.is_mean:
             return _enclosed(rf"\mathrm{{E}}{f'_{{{kernel}}}' if kernel else star}[", inside, "]")
-        sign = r"\Pr\nolimits" if star else r"\Pr"
-        sign = sign if self.style.probability == "Pr" else self.style.probability
+        sign = r"\mathrm{Pr}" if self.style.probability == "Pr" else self.style.probability
         return _enclosed(f"{kernel or sign + star}(", inside, ")")
 
     def slot(self, slot: Any, world: tuple[Any, ...] = ()) -> Box:
@@ -264,7 +263,7 @@ def _listed(boxes: Iterable[Box]) -> Box:
 
 def _sum_signs(bound: list[Box]) -> list[str]:
     """Return the signs of a sum: a long list is stacked, and a very long one takes several."""
-    lines = broken(_listed(bound), _UNDER_SUM, indent=False)
+    lines = broken(_listed(bound), _UNDER_SUM, indent=False) if bound else []
     stacks = (lines[i : i + _STACKED_ROWS] for i in range(0, len(lines), _STACKED_ROWS))
     under = (s[0] if len(s) == 1 else "\\substack{" + " \\\\ ".join(s) + "}" for s in stacks)
     return [rf"\sum_{{{latex}}}" for latex in under]

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple, Self
 
 from symid.rendering.latex_names import ACCENTS
-from symid.rendering.latex_parser import FENCES, FONTS, SPACES, TEXTS, Tex, parse_latex, rows
+from symid.rendering.latex_parser import FENCES, FONTS, SPACES, TEXTS, Tex, parse_latex, split
 
 # Widths in em, rounded up, with the space that TeX puts around each sign.
 _UPRIGHT = {
@@ -52,7 +52,7 @@ def em_width(latex: str) -> float:
 def _width(tex: Tex, upright: bool) -> float:
     head, parts = tex
     if head == "\\substack":
-        return max(_width(row, upright) for row in rows(parts[0]))
+        return max(_width(row, upright) for row in split(parts[0]))
     if head in FENCES:
         return 1.05 if head == "\\Big" else 0.65
     upright = upright or head in TEXTS or head in FONTS

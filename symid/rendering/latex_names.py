@@ -42,6 +42,11 @@ _READABLE = re.compile(
     "[¡-ª¬®-º¼-ÏÑ-Ýß-ïñ-ýÿ-ăĆ-ďĒ-ėĚ-ĥĨ-ĭİ-ķĹ-ľŁ-ňŌ-ťŨ-űŴ-žǍ-ǔȘ-ț‐-—‘’“”†‡•‰€™℃№]"
 )
 _READABLE_IN_T1 = "«»ÐÞðþĄąĐđĘęĮįŊŋŲųǪǫ‚„‹›"
+# Unicode's blocks of scripts, less those of Latin, Greek, phonetics and signs.
+_OTHER_SCRIPTS = re.compile(
+    r"[\u0400-\u1aaf\u1b00-\u1cff\u2c80-\ua6ff\ua800-\ud7ff\uf900-\ufaff\ufb1d-\ufdff"
+    r"\ufe70-\ufefc\uff66-\uffdc\U00010000-\U0001bfff\U0001e000-\U0003ffff]"
+)
 # The marks that mathematics has no accents for: hook, horn, dot, comma, cedilla and bar below.
 _MARKS = {
     "\u0309": r"\overset{{}_{?}}{%s}",
@@ -144,9 +149,8 @@ def _needs_text_mode(letter: str) -> bool:
         return False
     if _READABLE.match(letter) or letter in _READABLE_IN_T1:
         return True
-    script = unicodedata.name(letter, "LATIN").split()[0]
-    is_script = script not in ("LATIN", "GREEK", "COMBINING", "MODIFIER", "MATHEMATICAL")
-    return is_script and unicodedata.category(letter)[:2] in ("Ll", "Lu", "Lo", "Mn", "Mc", "Lm")
+    is_letter = unicodedata.category(letter) in ("Ll", "Lu", "Lo", "Lm", "Mn", "Mc")
+    return is_letter and bool(_OTHER_SCRIPTS.match(letter))
 
 
 def _math_letter(letter: str) -> str:

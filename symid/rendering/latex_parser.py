@@ -27,11 +27,11 @@ def parse_latex(latex: str) -> Tex:
     return _group(deque(word or other for word, other in _TOKEN.findall(latex)))
 
 
-def rows(group: Tex) -> list[Tex]:
-    r"""Return the parts of a group that `\\` separates."""
+def split(group: Tex, separator: str = "\\\\") -> list[Tex]:
+    """Return the rows of a group, or the parts that another separator makes."""
     found: list[list[Tex]] = [[]]
     for part in group.parts:
-        if part.head == "\\\\":
+        if part.head == separator:
             found.append([])
         else:
             found[-1].append(part)

@@ -16,9 +16,9 @@ from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.pretty.stringpict import prettyForm
 
 from symid.expression import nodes
+from symid.expression.notation import term_text
 from symid.expression.query import Contrast, Event, Query
 from symid.names import quoted, quoted_value, unquoted
-from symid.rendering.text import _call
 
 
 class Primed(sympy.Symbol):
@@ -96,7 +96,7 @@ class Probability(Node):
 
     def _sympystr(self, printer: Any) -> str:
         source, *parts = self.args
-        return _call(source.name, self.is_mean, *(printer.stringify(p, ", ") for p in parts))
+        return term_text(source.name, self.is_mean, *(printer.stringify(p, ", ") for p in parts))
 
 
 class Summation(Node):

@@ -20,10 +20,12 @@ _DENSE = 200  # edges: past this, it is not shown those that longer paths imply
 def place(graph: MixedGraph, sizes: Mapping[str, complex], gap: float) -> Places:
     """Return the centre of each vertex, with about `gap` points between neighbours."""
     # dagitty's y points down. Of several vertices on one spot, the first keeps it.
+    known = {v: at for v, at in graph.positions.items() if all(map(math.isfinite, at))}
+    extent = max((abs(side) for at in known.values() for side in at), default=0) or 1
     owners: dict[complex, str] = {}
-    for name in graph.names:
-        if name in graph.positions and all(map(math.isfinite, graph.positions[name])):
-            owners.setdefault(complex(*graph.positions[name]).conjugate(), name)
+    for name in filter(known.__contains__, graph.names):
+        x, y = (round(side / extent, 9) for side in known[name])
+        owners.setdefault(complex(x, -y), name)
     given = _scaled({name: at for at, name in owners.items()}, sizes, gap)
     if len(given) > 1 or len(given) == len(graph.names):
         return _completed(graph, given, sizes, gap)
@@ -45,9 +47,7 @@ def _scaled(given: Places, sizes: Mapping[str, complex], gap: float) -> Places:
     if len(given) < 2:
         return dict.fromkeys(given, 0j)
     at = np.array(list(given.values()))
-    at /= max(np.abs(at.real).max(), np.abs(at.imag).max())
     at -= at.mean()
-    at /= np.abs(at).max()
     size = np.array([sizes[name] for name in given])
     first, second = np.triu_indices(len(at), 1)
     needed = (size[first] + size[second]) / 2 + complex(gap, gap) * 0.4
@@ -57,7 +57,7 @@ def _scaled(given: Places, sizes: Mapping[str, complex], gap: float) -> Places:
         closest = _closest(points[first] - points[second], needed)
         # A small graph gets room to breathe; two vertices nearly on one spot may overlap.
         natural = (30 + gap) * math.sqrt(len(at)) / 2 / np.abs(points).max()
-        scale = np.clip(1 / max(closest, 1e-9), natural, 12 * natural)
+        scale = np.clip(1 / closest, natural, 12 * natural)
         return dict(zip(given, (points * scale).tolist(), strict=True))
 
     def cost(stretch: float) -> float:
