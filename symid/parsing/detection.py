@@ -19,7 +19,7 @@ _OPENINGS = {
     "gml": ("[", r'(?:\w++\s++(?:"[^"]*+"|[\d.]++)\s*+)*+graph\s*+\[\s*+(?:[]#]|\w++\s*+["\[\d])'),
     "causalfusion": (">", r"(?i:<NODES>|<EDGES>)"),
     "tetrad": (":", r"(?:[^\n]*+\n)*?[ \t]*+(?i:Graph Nodes:)"),
-    "bnlearn": ("[", r'"?\['),
+    "bnlearn": ("[", r"\["),
     "old-dagitty": (
         "\n",
         r"[^\s{}<>;\[]++[ \t]++[0-9EOAUS]++(?:[ \t]++@\S++)?[ \t\r]*+\n[^{<>]*+\Z",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from unicodedata import is_normalized
 
 from symid.graph.mixed import MARKS, MixedGraph
 from symid.names import quoted
@@ -56,6 +57,8 @@ def _statements(
 
 def _dagitty_name(name: str) -> str:
     """Return `name` in dagitty's quoting: bare names are ASCII, and a backslash is itself."""
+    if not is_normalized("NFC", name):  # or reading the file would join a letter and its accent
+        return '"' + re.sub("....", r"\\u\g<0>", name.encode("utf-16-be", "replace").hex()) + '"'
     text = quoted(name)
     if not text.startswith('"'):
         return text if text.isascii() else f'"{text}"'

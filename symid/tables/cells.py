@@ -8,12 +8,12 @@ from math import isclose
 import polars as pl
 
 from symid.errors import SymidWarning
-from symid.tables.columns import Cells, Survey, surveys_of, typed_column
+from symid.tables.columns import typed_column
 from symid.tables.header import column_places
 from symid.tables.numbers import Text, as_number
 from symid.tables.options import TableFile
+from symid.tables.survey import Cells, surveyed
 
-_FOOTER_ROWS = 20
 _NOTE = re.compile(r"#[#\s]|```|\x1a|(?:notes?|sources?)\s*:", re.IGNORECASE)
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|totale|totaal|sum|summe|gesamt):?", re.IGNORECASE)
 
@@ -22,12 +22,7 @@ def typed(cells: Cells, file: TableFile, wanted: Sequence[str] | None) -> pl.Laz
     """Return the wanted columns as numbers, truth values or labels, without the rows of no data."""
     places = column_places(cells.header, wanted)
     body, used = cells.body, [str(place) for place in places.values()]
-    # Asking for the last rows in full makes polars check the width of every row.
-    found, last = pl.collect_all(
-        [Survey.query(body, used), body.tail(_FOOTER_ROWS)], engine="streaming"
-    )
-    surveys = surveys_of(found)
-    rows = surveys[used[0]].rows
+    surveys, rows, last = surveyed(cells, used)
     if footer := _footer(body, last.rows(), rows):
         body = body.head(rows - footer)
     # Files that were joined end to end repeat their header.
@@ -36,7 +31,7 @@ def typed(cells: Cells, file: TableFile, wanted: Sequence[str] | None) -> pl.Laz
     if repeated:
         body = body.filter(~pl.all_horizontal(pl.col(i).eq_missing(headings[i]) for i in used))
     if footer or repeated:
-        surveys = surveys_of(Survey.query(body, used).collect(engine="streaming"))
+        surveys = surveyed(cells._replace(body=body), used)[0]
     if all(_blank(survey.others).any() for survey in surveys.values()):
         body = body.filter(~pl.all_horizontal(_blank(pl.all())))
     cells = cells._replace(body=body)

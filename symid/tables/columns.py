@@ -1,14 +1,11 @@
 """What a column of text holds, judged from all of its rows: numbers, truth values or labels."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import polars as pl
 
 from symid.errors import DataError
-from symid.tables.header import Row
 from symid.tables.numbers import as_number, decimal_mark, telling_cells
 from symid.tables.options import TableFile, option_advice
+from symid.tables.survey import Cells, Survey, plain_number
 
 MISSING = (
     *("NA", "N/A", "n/a", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NULL", "null", "\\N", ".", "?"),
@@ -17,50 +14,6 @@ MISSING = (
 # Among labels these could be one, such as Na for sodium. `.a` to `.z` are Stata's and SAS's.
 _MISSING_NUMBER = r"(?i)^(?:[-–—]+|\.[a-z]|\.\.+|n[./]?a\.?|[-+]?nan|null|missing)$"
 _MOST_NUMBERS_AMONG_LABELS = 20
-
-
-class Cells(NamedTuple):
-    """A header, and the rows below it as columns of text that are named by their places.
-
-    `sample` holds the first rows of a text file. A workbook has none, and no `separator`.
-    """
-
-    header: Row
-    body: pl.LazyFrame
-    sample: Sequence[Row] = ()
-    separator: str = ""
-
-
-class Survey(NamedTuple):
-    """How many cells of a column are plain numbers, and the distinct cells that are not."""
-
-    place: str
-    rows: int
-    integers: int
-    numbers: int
-    others: pl.Series
-
-    @staticmethod
-    def query(body: pl.LazyFrame, places: Sequence[str]) -> pl.LazyFrame:
-        """Return the one pass over `body` that `surveys_of` reads."""
-        return body.select(
-            pl.struct(
-                rows=pl.len(),
-                integers=cell.cast(pl.Int64, strict=False).count(),
-                numbers=_plain(cell).count(),
-                others=cell.filter(_plain(cell).is_null()).unique().implode(),
-            ).alias(place)
-            for place, cell in zip(places, map(pl.col, places), strict=True)
-        )
-
-
-def surveys_of(found: pl.DataFrame) -> dict[str, Survey]:
-    """Return the survey of each place, from the result of `Survey.query`."""
-    fields = {column.name: column.struct.unnest().get_columns() for column in found}
-    return {
-        place: Survey(place, rows[0], integers[0], numbers[0], others[0].sort())
-        for place, (rows, integers, numbers, others) in fields.items()
-    }
 
 
 def typed_column(name: str, survey: Survey, cells: Cells, file: TableFile) -> pl.Expr:
@@ -78,7 +31,7 @@ def typed_column(name: str, survey: Survey, cells: Cells, file: TableFile) -> pl
     spelt = as_number(tidy, ".").is_not_null() | as_number(tidy, ",").is_not_null()
     labels = tidy.filter(present).unique(maintain_order=True)
     words = tidy.filter(present & ~spelt & ~tidy.str.contains(_MISSING_NUMBER))
-    numeric = survey.numbers > 0 or spelt.any()
+    numeric = survey.has_numbers or spelt.any()
     if labels.is_empty() or (numeric and words.is_empty()):
         return _numbers(name, cell, raw.filter(present & spelt), survey, cells, file)
     if not numeric and labels.str.to_lowercase().is_in(["true", "false"]).all():
@@ -91,6 +44,7 @@ def typed_column(name: str, survey: Survey, cells: Cells, file: TableFile) -> pl
             f"In column {name!r}, 'null' could be missing, or the label opposite to {labels[0]!r}. "
             f"Pass --missing null, or for a label:\n    {option_advice('labels', name)}"
         )
+    _refuse_units(name, labels)
     _refuse_twins(name, labels)
     return _labels(cell, raw, tidy, [*absent, *MISSING])
 
@@ -98,7 +52,7 @@ def typed_column(name: str, survey: Survey, cells: Cells, file: TableFile) -> pl
 def is_declared_missing(cell: pl.Expr, file: TableFile) -> pl.Expr:
     """Return where a column holds one of the file's own missing values: -99.0 is -99 too."""
     text = cell.cast(pl.String)
-    return _plain(text).is_in(_codes(file)).fill_null(False) | text.is_in(list(file.missing))
+    return plain_number(text).is_in(_codes(file)).fill_null(False) | text.is_in(list(file.missing))
 
 
 def _codes(file: TableFile) -> list[float]:
@@ -108,10 +62,6 @@ def _codes(file: TableFile) -> list[float]:
         .drop_nulls()
         .to_list()
     )
-
-
-def _plain(cell: pl.Expr) -> pl.Expr:
-    return cell.cast(pl.Float64, strict=False).fill_nan(None)
 
 
 def _labels(cell: pl.Expr, raw: pl.Series, tidy: pl.Series, absent: list[str]) -> pl.Expr:
@@ -124,16 +74,15 @@ def _numbers(
     name: str, cell: pl.Expr, spelt: pl.Series, survey: Survey, cells: Cells, file: TableFile
 ) -> pl.Expr:
     """Return a column of numbers. `spelt` has the distinct ones that are not written plainly."""
-    whole = survey.integers == survey.numbers
-    plain = cell.cast(pl.Int64, strict=False) if whole else _plain(cell)
+    whole = survey.whole
+    plain = cell.cast(pl.Int64, strict=False) if whole else plain_number(cell)
     if whole and spelt.is_empty():
         return plain
-    place, source = int(survey.place), pl.col(survey.place)
-    sample = pl.Series([c for row in cells.sample for c in row[place : place + 1]], dtype=pl.String)
-    own = telling_cells(pl.concat([sample, spelt]))
+    source = pl.col(survey.place)
+    own = telling_cells(pl.concat([cells.first_cells(survey.place), spelt]))
     if cells.separator and not whole and (file.decimal == "," or not (file.decimal or "." in own)):
         # Even a plain 1.234 is in doubt.
-        pointed = source.str.contains(".", literal=True) & _plain(source).is_not_null()
+        pointed = source.str.contains(".", literal=True) & plain_number(source).is_not_null()
         found = cells.body.select(source.filter(pointed).unique()).collect(engine="streaming")
         spelt = pl.concat([spelt, found.to_series().sort()])
         own = telling_cells(spelt)
@@ -157,13 +106,25 @@ def _refuse_stray_words(
     name: str, words: pl.Series, spelt: int, survey: Survey, cells: Cells
 ) -> None:
     """Refuse to make a label of every measurement because a few cells hold words."""
-    numbers = cells.body.select(_plain(pl.col(survey.place)).drop_nulls().n_unique())
+    numbers = cells.body.select(plain_number(pl.col(survey.place)).drop_nulls().n_unique())
     distinct = spelt + numbers.collect(engine="streaming").item()
     if distinct > max(_MOST_NUMBERS_AMONG_LABELS, len(words)):
         word = words[0][:60]
         raise DataError(
             f"Column {name!r} holds numbers, but also {word!r}. Correct it, or pass one of:\n"
             f"    {option_advice('missing', word)}\n    {option_advice('labels', name)}"
+        )
+
+
+def _refuse_units(name: str, labels: pl.Series) -> None:
+    """Refuse to make labels of measurements such as `70 kg` and `$12`."""
+    if len(labels) <= _MOST_NUMBERS_AMONG_LABELS:
+        return
+    shapes = labels.str.replace(r"-?[0-9][0-9.,]*", "0").unique()
+    if len(shapes) == 1 and shapes.str.contains(r"^(?:\p{Sc} ?0|0 ?[\p{L}\p{Sc}%°][^0-9]*)$").all():
+        raise DataError(
+            f"Column {name!r} holds numbers with a unit, such as {labels[0]!r}. Remove the unit, "
+            f"or if they are labels:\n    {option_advice('labels', name)}"
         )
 
 

@@ -18,13 +18,14 @@ import polars as pl
 from symid.errors import DataError
 from symid.limits import check_limit
 from symid.tables.cells import typed
-from symid.tables.columns import Cells
-from symid.tables.header import HEADER_ROWS, find_header
+from symid.tables.header import HEADER_ROWS, find_header, holds_data
 from symid.tables.options import TableFile, option_advice
+from symid.tables.survey import Cells
 
 LINE_CHARACTERS = 2_000_000
 REWRITTEN_BYTES = 1_000_000_000
 _SEPARATORS = "\t;|, "  # the earlier wins a tie, since commas and spaces also occur inside cells
+_NO_SEPARATOR = "\x1f"  # for a file of one column
 
 
 class _Layout(NamedTuple):
@@ -87,10 +88,8 @@ def _inspect(file: TableFile, wanted: Sequence[str] | None) -> tuple[_Layout, bo
             if (size := size + len(line)) > 2 * LINE_CHARACTERS:
                 break
     text = "".join(head)
-    separators = file.separator or [sign for sign in _SEPARATORS if sign in text] or "\t"
-    layouts = [_layout(head, separator, wanted) for separator in separators]
-    if not file.separator and not any(layout.merit[0] or layout.merit[1] for layout in layouts):
-        layouts = [_layout(head, "\t", wanted)]  # one column
+    present = [sign for sign in _SEPARATORS if sign in text]
+    layouts = (_layout(head, sign, wanted) for sign in file.separator or [_NO_SEPARATOR, *present])
     layout = max(layouts, key=lambda layout: layout.merit)
     padded = layout.separator == " " or f'{layout.separator} "' in text
     regular = not (padded or _is_compressed(file) or any(line.endswith("\r") for line in head))
@@ -110,14 +109,22 @@ def _layout(head: list[str], separator: str, wanted: Sequence[str] | None) -> _L
     except csv.Error:
         pass  # with a wrong separator, a long line is one cell, too large for the reader
     number, matches = find_header(rows, wanted)
-    header, *sample = rows[number:] or [[]]
-    fitting = sum(len(row) == len(header) for row in sample)
-    # R's write.table gives each row a name, and gives that column no heading.
-    named = [row for row in sample if len(row) == len(header) + 1 and row[-1].strip()]
-    if separator != "," and sample and len({row[0] for row in named}) == len(sample):
-        header, fitting = ["", *header], len(sample)
-    several = len(header) > 1 and (matches > 0 or fitting > 0 or not sample)
-    merit = (matches, several, separator != " ", fitting)
+    # R's write.table numbers the rows, and gives that column no heading.
+    may_name_rows = separator not in (",", _NO_SEPARATOR)
+    if may_name_rows and not matches and number and rows[number][0] == "1":
+        number -= len(rows[number - 1]) == len(rows[number]) - 1
+    header, *below = rows[number:] or [[]]
+    sample = [row for row in below if "".join(row).strip()]
+    named = {row[0] for row in sample if len(row) == len(header) + 1 and row[-1].strip()}
+    if may_name_rows and len(header) > 1 and len(named) == len(sample) > 0:
+        header = ["", *header]
+    width = len(header)
+    fitting = sum(len(row) >= width and not "".join(row[width:]).strip() for row in sample)
+    too_few = 2 * fitting < len(sample) if separator == " " else bool(sample) and not fitting
+    # Without the names to go by, a title, a label or a decimal comma can split a line by chance.
+    by_chance = not matches and ((number and holds_data(header)) or too_few)
+    several = width > 1 and not by_chance
+    merit = (matches, several, several and separator != " ", several * fitting)
     return _Layout(separator, starts[number], header, sample, merit)
 
 

@@ -25,6 +25,7 @@ _ENDS = (
     *(("0", "1"), ("column_0", "column_1")),  # a frame made from a list of pairs
 )
 _ARROW_COLUMNS = ("edge", "e", "arrow", "direction", "interaction", "type", "edge_type", "kind")
+_WORDS = {"true": 1, "false": 0, "na": 0, "": 0}
 MATRIX_CELLS = 25_000_000
 Column = tuple[str, Sequence[Any]]
 
@@ -94,12 +95,17 @@ def _graph(columns: list[Column], index: list[str] | None = None) -> MixedGraph:
 
 def _adjacency(columns: list[Column]) -> np.ndarray[Any, Any] | None:
     """Return where the cells are neither zero nor empty, or None if they hold words."""
-    words: dict[Any, float] = {None: 0, "TRUE": 1, "True": 1, "FALSE": 0, "False": 0, "NA": 0}
     try:
-        cells = [[words.get(cell, cell) for cell in values] for _, values in columns]
+        cells = [[_weight(cell) for cell in values] for _, values in columns]
         return np.abs(np.array(cells, float).T) > 0
     except (TypeError, ValueError):
         return None
+
+
+def _weight(cell: Any) -> Any:
+    if isinstance(cell, str):
+        return _WORDS.get(cell.lower(), cell.replace(",", "."))
+    return cell if isinstance(cell, int | float) or not is_missing(cell) else 0
 
 
 def _matrix(names: list[str], rows: list[str], adjacent: np.ndarray[Any, Any]) -> MixedGraph:

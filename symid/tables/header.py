@@ -1,5 +1,6 @@
 """Finding the header among the first rows of a file, below any title."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -9,6 +10,7 @@ from symid.tables.frames import header_key, match_columns
 
 HEADER_ROWS = 200
 COLUMNS = 50_000
+_NUMBER = re.compile(r"[-+]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?")
 Row = Sequence[str | None]
 
 
@@ -41,6 +43,13 @@ def find_header(rows: Sequence[Row], wanted: Sequence[str] | None) -> tuple[int,
     return next((i for i, places in enumerate(filled) if places and places >= needed), 0), 0
 
 
+def holds_data(row: Row) -> bool:
+    """Return whether a row is all numbers, other than the 0, 1, 2 of columns without names."""
+    cells = [cell.strip() for cell in row if cell and cell.strip()]
+    counted = [[str(i + first) for i in range(len(cells))] for first in (0, 1)]
+    return cells not in counted and all(map(_NUMBER.fullmatch, cells))
+
+
 def column_places(header: Row, wanted: Sequence[str] | None) -> dict[str, int]:
     """Return the place of each wanted column, or of every column that has a name."""
     names = [(cell or "").strip() for cell in header]
@@ -48,9 +57,7 @@ def column_places(header: Row, wanted: Sequence[str] | None) -> dict[str, int]:
     if not place:
         raise DataError("The table is empty.")
     found = match_columns(list(place), wanted)
-    if wanted is None and any(
-        name.lstrip("-").replace(".", "", 1).isdecimal() and "." in name for name in found
-    ):
+    if wanted is None and holds_data(header):
         raise DataError("The table starts with numbers. Add a row of names above them.")
     counts = Counter(names)
     for column in found.values():

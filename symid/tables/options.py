@@ -49,5 +49,5 @@ class TableFile:
 
 def option_advice(option: str, value: str) -> str:
     """Return how a reading option is given, on the command line and in Python."""
-    word = value if value.isalnum() else f'"{value}"'
+    word = value if value.replace("_", "").isalnum() else f'"{value}"'
     return f"--{option} {word} (in Python: TableFile(path, {option}={value!r}))"

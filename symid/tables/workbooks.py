@@ -11,9 +11,9 @@ import polars as pl
 from symid.errors import DataError, suggestion
 from symid.extras import require
 from symid.limits import check_limit
-from symid.tables.columns import Cells
 from symid.tables.header import HEADER_ROWS, find_header
 from symid.tables.options import TableFile, option_advice
+from symid.tables.survey import Cells
 
 WORKBOOK_BYTES = 2_000_000_000
 SHEET_CELLS = 100_000_000
@@ -34,7 +34,7 @@ def workbook_cells(file: TableFile, wanted: Sequence[str] | None) -> Cells:
             best, fitting, chosen = merit, [], (name, text, number)
         if merit == best:
             fitting.append(name)
-    if len(fitting) > 1 and best == (len(set(wanted or ())), True):
+    if len(fitting) > 1 and (best[0] == len(set(wanted)) if wanted else best[1]):
         raise DataError(
             f"Sheets {fitting[0]!r} and {fitting[1]!r} of {file.path} could both be the table. "
             f"Choose one:\n    {option_advice('sheet', fitting[0])}"
