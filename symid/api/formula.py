@@ -69,7 +69,7 @@ class Formula:
         return f"{self.query} = {self}" + (f"\nfor any {free}" if free else "")
 
     def _repr_latex_(self) -> str:
-        return f"$\\displaystyle {self.latex(left_side=True)}$"
+        return f"$\\displaystyle {self.latex(lhs=True)}$"
 
     def latex(self, **options: Any) -> str:
         """Return math-mode LaTeX without delimiters. The options are those of `LatexStyle`."""

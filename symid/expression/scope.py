@@ -1,6 +1,6 @@
 """Walking an expression: its parts, its terms, and which variables are free in it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from symid.expression.nodes import (
     ONE,
@@ -32,6 +32,19 @@ def children(expr: Expr) -> tuple[Expr, ...]:
             return ()
 
 
+def map_children(function: Callable[[Expr], Expr], expr: Expr) -> Expr:
+    """Return `expr` with `function` applied to each expression directly inside it."""
+    match expr:
+        case Sum(bound, body):
+            return Sum(bound, function(body))
+        case Product(factors):
+            return product(map(function, factors))
+        case Ratio(first, second) | Difference(first, second):
+            return type(expr)(function(first), function(second))
+        case _:
+            return expr
+
+
 def nodes(expr: Expr) -> Iterator[Expr]:
     """Yield `expr` and all that is inside it, in reading order."""
     stack = [expr]
@@ -58,6 +71,15 @@ def product(factors: Iterable[Expr]) -> Expr:
     """Return the flat product of `factors`: the factor itself if alone, and 1 if none."""
     flat = tuple([inner for factor in factors for inner in factors_of(factor)])
     return Product(flat) if len(flat) > 1 else flat[0] if flat else ONE
+
+
+def by_name(variables: Iterable[Variable]) -> Variables:
+    """Return variables in the order in which conditions are listed."""
+    return tuple(sorted(variables, key=_name_key))
+
+
+def _name_key(variable: Variable) -> tuple[tuple[str, str], int]:
+    return natural_key(variable[0]), variable[1]
 
 
 def unbound(expr: Expr) -> set[Variable]:
@@ -87,8 +109,7 @@ def open_events(query: Query) -> tuple[Event, ...]:
 def free_variables(estimand: Estimand) -> Variables:
     """Return the variables that the formula mentions although its value ignores them."""
     asked = {Variable(event.name) for event in open_events(estimand.query)}
-    free = unbound(estimand.body) - asked
-    return tuple(sorted(free, key=lambda v: (natural_key(v.name), v.primes)))
+    return by_name(unbound(estimand.body) - asked)
 
 
 def measured(estimand: Estimand) -> tuple[str, ...]:

@@ -54,10 +54,11 @@ def fixing_blocks(
         within = smaller
 
 
-def fixing_sequence(graph: Admg, target: Bits, within: Bits) -> list[int]:
-    """Return an order in which the rest of `within` can be fixed, one vertex at a time."""
-    # The latest vertex of a block has no later one in its district, and so is fixable.
-    return [v for _, block in fixing_blocks(graph, target, within) for v in members(block)[::-1]]
+def fixing_sequence(graph: Admg, target: Bits, within: Bits, held: Bits = 0) -> list[int]:
+    """Return an order in which the rest of `within`, but for `held`, can be fixed one by one."""
+    # The latest vertex of a block has no descendant left in its district, and so is fixable.
+    blocks = fixing_blocks(graph, target, within, held)
+    return [v for _, block in blocks for v in reversed(members(block & ~held))]
 
 
 def is_reachable(graph: Admg, target: Bits) -> bool:

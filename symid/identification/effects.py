@@ -23,6 +23,9 @@ class Effect(NamedTuple):
     reduced: Roles
     demand: Demand
 
+    def conflict(self, graph: Admg) -> None:
+        """Return no conflict: an effect lives in one world."""
+
     def solve(self, projection: Projection) -> "SolvedEffect":
         """Return the formula on one projection: the kernels' product, summed and normalised."""
         outcomes, _, conditions = self.reduced
@@ -43,7 +46,7 @@ class Effect(NamedTuple):
 class SolvedEffect(NamedTuple):
     """The lines of an effect's formula, with the projection and the steps that led to them."""
 
-    effect: Effect
+    task: Effect
     projection: Projection
     algebra: Algebra
     lines: Lines
@@ -56,15 +59,13 @@ class SolvedEffect(NamedTuple):
         """Return the first line, with the values of `quantity`. Sums avoid the names `in_use`."""
         graph, line = self.projection.graph, self.lines[None]
         values = {
-            graph.number[name]: Variable(name, 0, value)
-            for name, value, _ in quantity.events
-            if value is not None
+            graph.number[name]: value for name, value, _ in quantity.events if value is not None
         }
-        scope = Scope(graph.names, in_use | mentioned(line), values)
+        scope = Scope(graph.names, in_use | mentioned(line)).at(values)
         speller.define(self.lines)
         if not quantity.is_mean:
             return speller.line(line, scope)
-        outcome = self.effect.asked.outcomes
+        outcome = self.task.asked.outcomes
         if (isolated := isolate(Algebra(), line, outcome)) is not None:
             return speller.line(isolated, scope, mean=outcome)
         return summed_mean(Variable(quantity.outcomes[0].name), speller.line(line, scope))

@@ -1,14 +1,30 @@
 """From a problem to its shortest formula, or to the obstacle that there is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from symid.expression.nodes import Difference, Estimand, Expr, Ratio
+from symid.expression.nodes import (
+    OBSERVED,
+    ONE,
+    TARGET,
+    ZERO,
+    Difference,
+    Estimand,
+    Expr,
+    Ratio,
+    Term,
+)
 from symid.expression.query import Contrast, Quantity, all_events, quantities
 from symid.graph.admg import Admg
+from symid.graph.bitsets import Bits
+from symid.identification.counterfactuals import (
+    Counterfactual,
+    SolvedCounterfactual,
+    reduce_counterfactual,
+)
 from symid.identification.effects import Effect, SolvedEffect, reduce_effect
-from symid.identification.obstacles import Obstacle, district_obstacle
+from symid.identification.obstacles import Obstacle, conflict_obstacle, district_obstacle
 from symid.identification.problem import Problem
 from symid.identification.projections import (
     Projection,
@@ -21,65 +37,77 @@ from symid.identification.projections import (
 from symid.identification.sources import Source
 from symid.identification.spelling import Speller
 
+Task = Effect | Counterfactual
+Solved = SolvedEffect | SolvedCounterfactual
 _MOST_TRIES = 500  # sets of variables that the search for other formulas looks at
-Task = Effect
-Solved = SolvedEffect
+_MOST_TRIES_TO_MIX = 16
 
 
 class Identification(NamedTuple):
-    """A problem's formula, with how each of its quantities was solved."""
+    """A problem's formula, with how each of its quantities was solved.
+
+    If there are `substitutions`, the parts were solved as if the whole distribution were given.
+    A contrast of a quantity with itself has no parts.
+    """
 
     problem: Problem
     estimand: Estimand
     parts: tuple[Solved, ...]
+    speller: Speller
+    substitutions: Mapping[Term, Expr] | None = None
 
 
 def solve(problem: Problem) -> Identification | Obstacle:
     """Return the shortest formula found for a problem, or what stands in its way."""
+    tasks = [_task(quantity, problem.graph.admg) for quantity in quantities(problem.query)]
+    if isinstance(problem.query, Contrast) and _are_equal(problem, *tasks):
+        constant = ZERO if problem.query.operator == "-" else ONE
+        estimand = Estimand(problem.query, constant, (), problem.given)
+        return Identification(problem, estimand, (), Speller(()))
     parts: list[Solved] = []
-    for quantity in quantities(problem.query):
-        task = _task(quantity, problem.graph.admg)
-        if parts and _differ_in_values_alone(parts[0].effect, task):
+    for task in tasks:
+        if parts and _differ_in_values_alone(*tasks):
             parts.append(parts[0])
             continue
         found = _projections(problem, task)
         if isinstance(found, Obstacle):
-            return found
+            return found if found.proven else _mixed(problem) or found
         solved = [task.solve(projection) for projection in found]
         parts.append(min(solved, key=lambda part: part.length()) if solved[1:] else solved[0])
     return _assemble(problem, parts)
 
 
 def obstacle_to(problem: Problem) -> Obstacle | None:
-    """Return what `solve` would if there is no formula, without the cost of building one."""
+    """Return what `solve` would if there is no formula, mostly without building one."""
     graph = problem.graph.admg
     for quantity in quantities(problem.query):
         task = _task(quantity, graph)
         complete = complete_sources(problem.sources(quantity), task.demand)
-        if blocked_district(graph, complete, task.demand):
-            found = _projections(problem, task)
-            if isinstance(found, Obstacle):
-                return found
+        if blocked_district(graph, complete, task.demand) or task.conflict(graph):
+            solution = solve(problem)
+            return solution if isinstance(solution, Obstacle) else None
     return None
 
 
-def other_solutions(first: Identification) -> Iterator[Identification | None]:
+def other_solutions(
+    first: Identification, tries: int = _MOST_TRIES
+) -> Iterator[Identification | None]:
     """Yield a formula for each minimal set of variables that suffices.
 
-    A last None means that the search stopped early. In a contrast, one side varies at a time.
+    None means that the search was not complete. In a contrast, one side varies at a time.
     """
     problem, graph = first.problem, first.problem.graph.admg
     for part in {id(part): part for part in first.parts}.values():
-        task = part.effect
-        sources = complete_sources(problem.sources(task.quantity), task.demand)
-        if blocked_district(graph, sources, task.demand):
+        demand, sources = part.task.demand, problem.sources(part.task.quantity)
+        complete = complete_sources(sources, demand)
+        if first.substitutions or blocked_district(graph, complete, demand):
             yield None
             continue
-        tries = minimal_projections(graph, sources, task.demand)
-        for projection in filter(None, islice(tries, _MOST_TRIES)):
-            other = task.solve(projection)
+        search = minimal_projections(graph, complete, demand)
+        for projection in filter(None, islice(search, tries)):
+            other = part.task.solve(projection)
             yield _assemble(problem, [other if p is part else p for p in first.parts])
-        for _ in islice(tries, 1):
+        if len(complete) < len(sources) or list(islice(search, 1)):
             yield None
 
 
@@ -93,44 +121,94 @@ def solution_with(problem: Problem, estimand: Estimand) -> Identification | None
 
 
 def _task(quantity: Quantity, graph: Admg) -> Task:
-    return reduce_effect(quantity, graph)
+    reduce = reduce_counterfactual if quantity.is_counterfactual else reduce_effect
+    return reduce(quantity, graph)
 
 
 def _differ_in_values_alone(first: Task, second: Task) -> bool:
+    if not (isinstance(first, Effect) and isinstance(second, Effect)):
+        return False
     return first.asked == second.asked and first.quantity[3:] == second.quantity[3:]
+
+
+def _are_equal(problem: Problem, first: Task, second: Task) -> bool:
+    """Return whether two quantities are the same in every model, identified or not."""
+    a, b, graph = first.quantity, second.quantity, problem.graph.admg
+    if a.is_mean != b.is_mean or a.in_target != b.in_target:
+        return False
+    if isinstance(first, Effect) and isinstance(second, Effect):
+        kept = [
+            {e for e in q.events if graph.bits([e.name]) & first.demand.required} for q in (a, b)
+        ]
+        return first.reduced == second.reduced and kept[0] == kept[1]
+    sides = [reduce_counterfactual(quantity, graph) for quantity in (a, b)]
+    if any(side.impossible for side in sides):
+        return False
+    return sides[0].sides == sides[1].sides and (
+        not a.is_mean or a.outcomes[0][0] == b.outcomes[0][0]
+    )
 
 
 def _projections(problem: Problem, task: Task) -> list[Projection] | Obstacle:
     graph, sources = problem.graph.admg, problem.sources(task.quantity)
+    if conflict := task.conflict(graph):
+        return conflict_obstacle(task.quantity, graph, conflict, _measure_all(problem, sources))
     complete = complete_sources(sources, task.demand)
     blocked = blocked_district(graph, complete, task.demand)
     found = [] if blocked else short_projections(graph, complete, task.demand)
     if len(complete) < len(sources):
-        found += partial_projections(graph, sources, task.demand)
-    return found or _obstacle(problem, task, sources, blocked)
-
-
-def _obstacle(problem: Problem, task: Task, sources: Sequence[Source], blocked: int) -> Obstacle:
-    """Return the obstacle, which is proven if it would stand without any selection."""
-    graph = problem.graph.admg
-    selected = graph.bits(problem.graph.selected)
-    if all(not graph.vertices & ~(s.measured | s.do | selected) for s in sources):
-        unselected = [
-            s._replace(measured=graph.vertices & ~s.do, selected=0, held=0) for s in sources
-        ]
+        found += partial_projections(graph, sources, task.demand, thorough=not found)
+    if found:
+        return found
+    if _measure_all(problem, sources):
+        # What fails even without the selection fails with it.
+        unselected = [s._replace(selected=0, held=0) for s in sources]
         if proof := blocked_district(graph, unselected, task.demand):
             return district_obstacle(task.quantity, graph, unselected, proof, proven=True)
     return district_obstacle(task.quantity, graph, sources, blocked, proven=False)
 
 
+def _measure_all(problem: Problem, sources: Sequence[Source]) -> bool:
+    graph = problem.graph.admg
+    selected = graph.bits(problem.graph.selected)
+    return not any(graph.vertices & ~(s.measured | s.do | selected) for s in sources)
+
+
+def _mixed(problem: Problem) -> Identification | None:
+    """Return an ordinary formula whose terms the sources supply one by one."""
+    from symid.identification.mixing import substituted, substitutions
+
+    first = solve(problem._replace(given=()))
+    if isinstance(first, Obstacle):
+        return None
+    by_label = {
+        TARGET if q.in_target else OBSERVED: problem.sources(q) for q in quantities(problem.query)
+    }
+    for solution in filter(None, chain([first], other_solutions(first, _MOST_TRIES_TO_MIX))):
+        estimand = solution.estimand
+        found = substitutions(estimand, problem.graph.admg, by_label)
+        if found is not None:
+            mixed = substituted(estimand, found, problem.given)
+            return solution._replace(problem=problem, estimand=mixed, substitutions=found)
+    return None
+
+
 def _assemble(problem: Problem, parts: Sequence[Solved]) -> Identification:
     query, graph = problem.query, problem.graph.admg
-    asked = quantities(query)
-    in_use = graph.bits([e.name for quantity in asked for e in all_events(quantity.events)])
-    speller = Speller(graph.names)
+    asked, speller = quantities(query), Speller(graph.names)
+    in_use = _names_in_use(asked, graph)
     sides = [part.spell(speller, q, in_use) for part, q in zip(parts, asked, strict=True)]
     body: Expr = sides[0]
     if isinstance(query, Contrast):
         body = (Difference if query.operator == "-" else Ratio)(*sides)
     estimand = Estimand(query, body, tuple(speller.kernels), problem.given)
-    return Identification(problem, estimand, tuple(parts))
+    return Identification(problem, estimand, tuple(parts), speller)
+
+
+def _names_in_use(asked: Sequence[Quantity], graph: Admg) -> Bits:
+    """Return the query's variables, but for nested ones: the M of `Y[M[X=0]]` is summed over."""
+    events = [event for quantity in asked for event in quantity.events]
+    settings = [
+        setting for event in events if event.settings for setting in all_events(event.settings)
+    ]
+    return graph.bits([e.name for e in events] + [e.name for e in settings if e.value is not None])

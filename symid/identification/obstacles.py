@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from symid.expression.query import Quantity
+from symid.expression.nodes import Variable
+from symid.expression.query import Quantity, all_events
 from symid.graph.admg import Admg
 from symid.graph.bitsets import Bits, members, neighbours
 from symid.graph.fixing import enclosure
 from symid.identification.sources import Source
+from symid.identification.worlds import Conflict, Level
 from symid.names import listed, quoted
 
 _MOST_EDGES_SHOWN = 8
@@ -81,6 +83,35 @@ def district_obstacle(
         need += f" with {listed(graph.named(causes))} set"
     refusals = tuple(_refusal(graph, source, district) for source in sources)
     return Obstacle(quantity, proven, f"{need}, which no source yields:", hedge, refusals)
+
+
+def conflict_obstacle(
+    quantity: Quantity, graph: Admg, conflict: Conflict, proven: bool
+) -> Obstacle:
+    """Return the obstacle of a district that is needed in two worlds."""
+    district, vertex, levels, (first, second) = conflict
+    name = graph.names[vertex]
+    a, b = (_level_text(name, level) for level in levels)
+    is_nested = any(s.settings for e in all_events(quantity.events) for s in e.settings)
+    if both := first & second & ~(1 << vertex):
+        witness = quoted(graph.named(both)[0])
+        reason = f"{witness} is needed in two worlds at once: with {a}, and with {b}."
+        reason += " It is a recanting witness." * is_nested
+    else:
+        needs = (
+            f"{'the query' if side >> vertex & 1 else quoted(graph.named(side)[0])} needs {level}"
+            for side, level in ((first, a), (second, b))
+        )
+        tied = _braced(graph.named(district))
+        reason = f"Hidden causes tie {tied} together, but {' while '.join(needs)}."
+        reason += " It is a recanting district." * is_nested
+    return Obstacle(quantity, proven, f"{reason} No study sees both worlds.")
+
+
+def _level_text(name: str, level: Level) -> str:
+    if isinstance(level, str):
+        return Variable(name, 0, level).label
+    return f"{quoted(name)} as it {'is asked' if level is None else 'comes about'}"
 
 
 def _refusal(graph: Admg, source: Source, district: Bits) -> str:

@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from symid.errors import QueryError
-from symid.expression.nodes import OBSERVED
+from symid.expression.nodes import OBSERVED, TARGET
 from symid.expression.query import Event, Quantity, Query, quantities
 from symid.graph.bitsets import Bits
 from symid.graph.mixed import MixedGraph
 from symid.identification.roles import check_query
 from symid.identification.sources import Source, default_given, differing, read_given, source_of
 from symid.parsing.queries import parse_query
+
+_EFFECTS = ("ATE", "ATT", "CDE", "NDE", "NIE", "PSE")
 
 
 class Problem(NamedTuple):
@@ -25,7 +27,7 @@ class Problem(NamedTuple):
         """Return the given distributions, as they bear on one quantity of the query."""
         shape = self.graph.admg
         if not self.given:
-            return [Source(OBSERVED, shape.vertices)]
+            return [Source(TARGET if quantity.in_target else OBSERVED, shape.vertices)]
         return [source_of(given, shape, quantity.in_target, self.differs) for given in self.given]
 
 
@@ -39,8 +41,7 @@ def pose(
 
     Without `text`, the query is the effect of the graph's marked exposure on its outcome.
     """
-    query = _marked_query(graph) if text is None else parse_query(text)
-    check_query(query, graph, text or "")
+    query = read_query(text, graph)
     asked = quantities(query)
     if given is not None:
         stated = read_given(given, graph)
@@ -57,6 +58,21 @@ def pose(
             "List the variables whose mechanisms may differ in `differs`; [] if there are none."
         )
     return Problem(query, graph, stated, differing(differs or (), graph))
+
+
+def read_query(text: str | None, graph: MixedGraph) -> Query:
+    """Return a query, or the one that an effect's name stands for, checked against the graph."""
+    query: Query
+    if text is None:
+        query = _marked_query(graph)
+    elif isinstance(text, str) and text.lstrip()[:3].upper() in _EFFECTS:
+        from symid.identification.named_effects import named_query
+
+        query = named_query(text, graph)
+    else:
+        query = parse_query(text)
+    check_query(query, graph, text or "")
+    return query
 
 
 def _marked_query(graph: MixedGraph) -> Quantity:

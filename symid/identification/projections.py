@@ -17,15 +17,15 @@ class Demand(NamedTuple):
     """What a query asks of the sources: the kernel of each district of each set in `needed`.
 
     `anchors` are the variables that it sets, and `required` all that cannot be hidden.
-    `ancestral` holds the ancestors of everything needed. `allows(siblings, districts)` is any
-    further test that these districts must pass.
+    `ancestral` holds the ancestors of everything needed. `allows(graph, siblings, districts)`
+    is any further test that these districts must pass.
     """
 
     needed: tuple[Bits, ...]
     anchors: Bits
     required: Bits
     ancestral: Bits
-    allows: Callable[[Edges, Bits], bool] | None = None
+    allows: Callable[[Admg, Edges, Bits], bool] | None = None
 
 
 class Projection(NamedTuple):
@@ -77,14 +77,14 @@ def _verdict(graph: Admg, sources: Sequence[Source], demand: Demand) -> Verdict:
         for needed in demand.needed:
             if unreachable(usable, parents, siblings, needed, changed):
                 return False
-        return allows is None or allows(siblings, changed)
+        return allows is None or allows(graph, siblings, changed)
 
     return holds
 
 
 def _onto(graph: Admg, sources: Sequence[Source], demand: Demand, keep: Bits) -> Projection | None:
     small, usable = project(graph, keep), projected(sources, graph, keep)
-    if demand.allows and not demand.allows(small.siblings, keep):
+    if demand.allows and not demand.allows(small, small.siblings, keep):
         return None
     supplies = []
     for needed in demand.needed:
@@ -131,10 +131,12 @@ def minimal_projections(
         yield None if hidden is None else _onto(small, usable, demand, keep ^ hidden)
 
 
-def partial_projections(graph: Admg, sources: Sequence[Source], demand: Demand) -> list[Projection]:
+def partial_projections(
+    graph: Admg, sources: Sequence[Source], demand: Demand, thorough: bool
+) -> list[Projection]:
     """Return projections on which sources that measure different variables meet the demand.
 
-    The search is not exhaustive: finding none proves nothing.
+    Even when `thorough`, the search is not exhaustive: finding none proves nothing.
     """
     required = _always_kept(sources, demand)
     scope = ancestors(graph, required | demand.ancestral)
@@ -148,7 +150,7 @@ def partial_projections(graph: Admg, sources: Sequence[Source], demand: Demand) 
     usable = projected(sources, graph, small.vertices)
     likely = dict.fromkeys(required | keep for keep in (0, *parts, together, together | pool))
     found = [p for keep in likely if (p := _onto(small, usable, demand, keep))]
-    if found:
+    if found or not thorough:
         return found
     spare = [1 << v for v in members(small.vertices & ~required)]
     subsets = (sum(c) for size in range(1, len(spare)) for c in combinations(spare, size))

@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from symid.expression.nodes import Expr, Kernel, Ratio, Sum, Term, Value, Variable, Variables
-from symid.expression.scope import product
+from symid.expression.scope import by_name, product
 from symid.graph.bitsets import Bits, members
 from symid.identification.algebra import Algebra
 from symid.identification.factors import Conditional, Factor, Margin, Quotient
 from symid.identification.kernels import Lines
-from symid.names import natural_key
 
 SELECTED = "1"  # the value of a selection vertex in the rows that were drawn
 
@@ -16,21 +15,32 @@ SELECTED = "1"  # the value of a selection vertex in the rows that were drawn
 class Scope(dict[int, Variable]):
     """The copy that each vertex stands for. A sum over one that is `in_use` takes a prime."""
 
-    def __init__(
-        self, names: Sequence[str], in_use: Bits, copies: Mapping[int, Variable] | None = None
-    ) -> None:
-        super().__init__(copies or ())
+    __slots__ = ("in_use", "names", "primes")
+
+    def __init__(self, names: Sequence[str], in_use: Bits) -> None:
         self.names, self.in_use = names, in_use
+        self.primes: dict[int, int] = {}
 
     def __missing__(self, v: int) -> Variable:
         variable = self[v] = Variable(self.names[v])
         return variable
 
+    def at(self, values: Mapping[int, str | None]) -> "Scope":
+        """Return the scope in which some vertices have values or, for None, stand unprimed."""
+        inner = Scope(self.names, self.in_use)
+        inner.update(self)
+        inner.primes = self.primes
+        for v, value in values.items():
+            inner[v] = Variable(self.names[v], 0, value)
+        return inner
+
     def binding(self, bound: Bits) -> "Scope":
         """Return the scope inside a sum over `bound`."""
-        inner = Scope(self.names, self.in_use | bound, self)
+        inner = self.at({})
+        inner.in_use |= bound
         for v in members(bound & self.in_use):
-            inner[v] = Variable(self.names[v], self[v].primes + 1)
+            inner.primes = inner.primes | {v: self.primes.get(v, 0) + 1}
+            inner[v] = Variable(self.names[v], inner.primes[v])
         return inner
 
     def in_order(self, vertices: Bits) -> Variables:
@@ -39,14 +49,8 @@ class Scope(dict[int, Variable]):
 
     def by_name(self, vertices: Bits) -> Variables:
         """Return the variables sorted by name, as conditions are listed."""
-        variables = [self[v] for v in members(vertices)]
-        if len(variables) > 1:
-            variables.sort(key=_name_key)
-        return tuple(variables)
-
-
-def _name_key(variable: Variable) -> tuple[str, str]:
-    return natural_key(variable[0])
+        variables = self.in_order(vertices)
+        return by_name(variables) if len(variables) > 1 else variables
 
 
 def _reading_order(factor: Factor) -> tuple[bool, Bits]:
@@ -56,10 +60,11 @@ def _reading_order(factor: Factor) -> tuple[bool, Bits]:
 class Speller:
     """Spells the lines of one formula, and collects the `kernels` that they name."""
 
-    def __init__(self, names: Sequence[str], letter: str = "q") -> None:
-        self.names, self.letter = names, letter
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
         self.kernels: list[Kernel] = []
         self.labels: dict[Margin, str] = {}
+        self.definitions: dict[Margin, list[Factor]] = {}
 
     def define(self, lines: Lines) -> None:
         """Name the kernels of `lines`, innermost first."""
@@ -71,7 +76,8 @@ class Speller:
         """Name one kernel, whose own kernels are named already."""
         scope = Scope(self.names, kernel.head | kernel.tail)
         head, tail = scope.in_order(kernel.head), scope.by_name(kernel.tail)
-        self.labels[kernel] = f"{self.letter}{len(self.kernels) + 1}"
+        self.labels[kernel] = f"q{len(self.kernels) + 1}"
+        self.definitions[kernel] = line
         self.kernels.append(Kernel(self.labels[kernel], head, tail, self.line(line, scope)))
 
     def line(self, factors: list[Factor], scope: Scope, mean: Bits = 0) -> Expr:

@@ -55,7 +55,7 @@ def standard_errors(tape: Tape, result: Factor) -> Array:
     if any(table.weight_type is None for table in tables):
         return variance.reshape(result.values.shape)
     entries = np.flatnonzero(~np.isnan(result.values))
-    batch = max(1, BATCH_CELLS // (tape.allocated + tape.occurring))
+    batch = max(1, BATCH_CELLS // (tape.allocated + tape.occurring + 1))
     for start in range(0, len(entries), batch):
         chosen = entries[start : start + batch]
         seeds = np.zeros((len(chosen), size))

@@ -42,8 +42,7 @@ def compile_plan(estimand: Estimand, pooled: bool = True) -> Plan:
     if not pooled:
         variables, free = [*free, *variables], ()
     compiler = Compiler(estimand, Labels(estimand, apart=variables))
-    if isinstance(estimand.query, Contrast):
-        assert isinstance(body, Difference | Ratio)
+    if isinstance(estimand.query, Contrast) and isinstance(body, Difference | Ratio):
         sides = [compiler.pooled(side, set(free)) for side in children(body)]
         result = compiler.step("subtract" if isinstance(body, Difference) else "divide", *sides)
     else:

@@ -20,7 +20,7 @@ from symid.expression.nodes import (
     Variables,
 )
 from symid.expression.notation import query_text
-from symid.expression.query import Contrast, Quantity
+from symid.expression.query import Quantity
 from symid.expression.scope import children, free_variables, nodes
 from symid.expression.sources import supplier
 from symid.parsing.queries import parse_query
@@ -151,5 +151,3 @@ def _check(estimand: Estimand) -> None:
             if estimand.given and not term.is_kernel:
                 supplier(term, estimand.given)
         defined.add(name)
-    if isinstance(estimand.query, Contrast) and not isinstance(estimand.body, Difference | Ratio):
-        raise ValueError("the query is a contrast, and the formula is not")
