@@ -6,10 +6,10 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
-from unicodedata import normalize
 
 from symid import limits
 from symid.errors import GraphError, check_choice
+from symid.graph.draft import as_typed
 from symid.graph.mixed import MixedGraph
 from symid.graph.networkx import from_networkx, to_networkx
 from symid.parsing.detection import parse_any_graph
@@ -111,8 +111,7 @@ def read_graph(
             f"Cannot read {name} as {encoding} text. Name its encoding, often cp1252 or "
             "utf-16 on Windows:\n    --graph-encoding cp1252 (in Python: encoding='cp1252')"
         ) from None
-    # macOS stores an accent apart from its letter, unlike the keyboard that types the query.
-    graph = parse_any_graph(normalize("NFC", text), format)
+    graph = parse_any_graph(as_typed(text), format)
     if not graph.names:
         raise GraphError(f"There is no vertex in {name}.")
     return Graph(graph)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from itertools import product
 from math import isfinite
 from typing import Any
+from unicodedata import normalize
 
 from symid import limits
 from symid.errors import GraphError, SymidWarning, suggestion
@@ -61,7 +62,7 @@ class Draft:
             limits.check_limit(len(self.names), limits.VERTICES, "vertices")
         for key, value in attributes.items() if attributes else ():
             if key in MARK_NAMES or key == "observed":
-                if (on := switch(key, value)) is not None:
+                if (on := _switch(key, value)) is not None:
                     self.marks[MARK_NAMES.get(key, "latent")][name] = on != (key == "observed")
             elif key in _KIND_KEYS and _word(value) in MARK_NAMES:
                 self.marks[MARK_NAMES[_word(value)]][name] = True
@@ -125,7 +126,12 @@ class Draft:
         )
 
 
-def switch(key: str, value: object) -> bool | None:
+def as_typed(text: str) -> str:
+    """Return a file's text as a keyboard spells it, with joined accents and plain spaces."""
+    return normalize("NFC", text).replace("\u00a0", " ")
+
+
+def _switch(key: str, value: object) -> bool | None:
     """Return whether a mark is on, off, or left unset."""
     word = _word(value)
     if word not in _SWITCHES and MARK_NAMES.get(key, "latent") == "latent":
@@ -155,7 +161,7 @@ def _marked_arrow(arrow: str, attributes: Attributes) -> str:
     if arrow not in ("->", "--"):
         return arrow
     # R's causaleffect gives a bidirected edge the description "U".
-    if switch("bidirected", attributes.get("bidirected")) or attributes.get("description") == "U":
+    if _switch("bidirected", attributes.get("bidirected")) or attributes.get("description") == "U":
         return "<->"
     for key in _KIND_KEYS:
         if key in attributes and _word(attributes[key]) in ARROW_NAMES:

@@ -1,8 +1,8 @@
 """Graphs in Graphviz's DOT language."""
 
 import re
-from unicodedata import is_normalized
 
+from symid.graph.draft import as_typed
 from symid.graph.mixed import MixedGraph
 from symid.rendering.graph_text import decimal, marks_by_name
 
@@ -18,7 +18,7 @@ def dot_id(text: str) -> str:
     "say \"\\N\""
     """
     escaped = _SPECIAL.sub(lambda found: _ESCAPES.get(found[0], f"&#{ord(found[0])};"), text)
-    if not is_normalized("NFC", text):  # or reading the file would join a letter and its accent
+    if as_typed(text) != text:  # only escapes come back from a file unchanged
         escaped = escaped.encode("ascii", "xmlcharrefreplace").decode()
     return f'"{escaped}"'
 

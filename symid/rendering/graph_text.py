@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable
-from unicodedata import is_normalized
 
+from symid.graph.draft import as_typed
 from symid.graph.mixed import MARKS, MixedGraph
 from symid.names import quoted
 
@@ -57,9 +57,12 @@ def _statements(
 
 def _dagitty_name(name: str) -> str:
     """Return `name` in dagitty's quoting: bare names are ASCII, and a backslash is itself."""
-    if not is_normalized("NFC", name):  # or reading the file would join a letter and its accent
-        return '"' + re.sub("....", r"\\u\g<0>", name.encode("utf-16-be", "replace").hex()) + '"'
     text = quoted(name)
+    if as_typed(name) != name:  # only escapes come back from a file unchanged
+        import json
+
+        inside = text[1:-1] if text.startswith('"') else text
+        return '"' + "".join(c if c.isascii() else json.dumps(c)[1:-1] for c in inside) + '"'
     if not text.startswith('"'):
         return text if text.isascii() else f'"{text}"'
     plain = f'"{name}"'

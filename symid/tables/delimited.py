@@ -88,6 +88,8 @@ def _inspect(file: TableFile, wanted: Sequence[str] | None) -> tuple[_Layout, bo
             if (size := size + len(line)) > 2 * LINE_CHARACTERS:
                 break
     text = "".join(head)
+    if not text.strip():
+        raise DataError(f"{file.path} is empty, or its first {HEADER_ROWS} lines are.")
     present = [sign for sign in _SEPARATORS if sign in text]
     layouts = (_layout(head, sign, wanted) for sign in file.separator or [_NO_SEPARATOR, *present])
     layout = max(layouts, key=lambda layout: layout.merit)

@@ -1,15 +1,17 @@
 """Graphs from tables: edge lists and adjacency matrices."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import narwhals as nw
 import numpy as np
 
 from symid import limits
-from symid.errors import GraphError
-from symid.graph.draft import ARROW_NAMES, Draft
+from symid.errors import GraphError, SymidWarning
+from symid.graph.draft import ARROW_NAMES, Draft, as_typed
 from symid.graph.mixed import MixedGraph
 from symid.names import listed, quoted
 from symid.tables.files import WORKBOOKS, read_file
@@ -68,7 +70,8 @@ def graph_from_file(path: Path, encoding: str) -> MixedGraph:
 
 
 def _tidy(cell: str | None) -> str | None:
-    return (cell or "").strip() or None
+    text = as_typed(cell or "").strip()
+    return text if text and not text.startswith("```") else None
 
 
 def _graph(columns: list[Column], index: list[str] | None = None) -> MixedGraph:
@@ -131,13 +134,30 @@ def _edge_list(columns: dict[str, Sequence[Any]], source: str, target: str) -> M
     draft = Draft()
     for values in zip(*columns.values(), strict=True):
         row = {key: value for key, value in zip(columns, values, strict=True) if _is_given(value)}
-        ends = [_name(row.pop(end)) for end in (source, target) if end in row]
+        # A row with a source alone lists a vertex.
+        given = [end for end in (source, target) if end in row]
+        ends = [_name(row.pop(end)) for end in given]
         for name in ends:
             draft.add(name)
-        # A row with one end lists a vertex that may have no edge.
         if len(ends) == 2:
-            draft.join(ends[:1], _arrow(row), ends[1:], row)
+            draft.join(ends[:1], _arrow(row, "->"), ends[1:], row)
+        elif ends and (target in given or _arrow(row, "")):
+            raise GraphError(f"An edge at {quoted(ends[0])} lacks its other end. Fill it in.")
+    _warn_of_twins(draft.names)
     return draft.graph()
+
+
+def _warn_of_twins(names: Iterable[str]) -> None:
+    """Each name is typed anew in each row, where a slip would split a vertex in two."""
+    spellings: dict[str, str] = {}
+    for name in names:
+        first = spellings.setdefault(header_key(normalize("NFKC", name)).rstrip("."), name)
+        if first != name:
+            message = (
+                f"{listed([first, name])} are two vertices. If they are one, spell them alike."
+            )
+            warnings.warn(message, SymidWarning, stacklevel=2)
+            return
 
 
 def _is_given(value: Any) -> bool:
@@ -149,10 +169,10 @@ def _name(value: Any) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _arrow(row: dict[str, Any]) -> str:
+def _arrow(row: dict[str, Any], default: str) -> str:
     """Return a row's arrow. A word such as 'inhibits' describes a cause; signs must be known."""
     for key in _ARROW_COLUMNS:
         text = str(row.get(key, "")).strip().lower()
         if text in ARROW_NAMES or (len(text) > 1 and not text.strip("<>-o@*~=")):
             return ARROW_NAMES.get(text, text)
-    return "->"
+    return default

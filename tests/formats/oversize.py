@@ -27,7 +27,7 @@ CASES = {
     "20 MB of semicolons": lambda: (Graph, ";" * FULL),
     "deep groups": lambda: (Graph, "{" * DEEP + "A" + "}" * DEEP),
     "deep subgraphs": lambda: (Graph, "digraph " + "{" * DEEP + "}" * DEEP),
-    "deep subgraphs behind a comment": lambda: (Graph, 'digraph { /* " */' + "{" * 5000 + "}" * 5001),
+    "depth behind a comment": lambda: (Graph, 'digraph { /* " */' + "{" * 5000 + "}" * 5001),
     "deep GML lists": lambda: (Graph, "graph [ " + "a [ " * DEEP + "]" * (DEEP + 1)),
     "a deep counterfactual": lambda: (parse_query, "p(" + "Y[" * DEEP + "X" + "]" * DEEP + ")"),
     "a query of 2 MB": lambda: (parse_query, "p(" + "Y," * 1_000_000 + "X)"),

@@ -20,7 +20,8 @@ QUERIES = [
 PIECES = [
     *"{}[]()<>\"'\\;,=|:#%&@+-*/ \n\r\t\0\ufeff\ud800é٣²\u2028",
     *("->", "<->", "--", "o->", '""', "%FF", "&#99999999;", "&#xD800;", "\\ud800", "/*", "1e999"),
-    *("nan", "pos", "latent", "fixed", "dir", "node", "edge", "graph", "subgraph", "do(", "9" * 5000),
+    *("nan", "pos", "latent", "fixed", "dir", "node", "edge", "graph", "subgraph", "do("),
+    "9" * 5000,
 ]  # fmt: skip
 
 

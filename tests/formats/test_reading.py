@@ -30,7 +30,7 @@ def test_files_as_editors_save_them(tmp_path, name, ending):
 
 SPELLINGS = [
     ("strict dag G { a->b o->y }", "a -> b; o -> y"),
-    ('DAG "my study" { U [u] X [e] Y [o] Z [a] }', "U [latent]; X [exposure]; Y [outcome]; Z [adjusted]"),
+    ('DAG "my study" { U [u] X [e] Y [o] }', "U [latent]; X [exposure]; Y [outcome]"),
     ("dag { blood%20pressure -> %C3%A9 }", '"blood pressure" -> é'),
     ('dag { "50%20" -> "a\\"b" }', """'50%20' -> 'a"b'"""),
     ('dag { X -> Y [beta=-.3, label="a b", pos="1,2"] X [latent=0] }', "X -> Y"),
@@ -149,8 +149,8 @@ def test_file_problems(tmp_path):
     with pytest.raises(GraphError, match="encoding"):
         read_graph(path)
     assert read_graph(path, encoding="cp1252") == Graph("é -> Y")
-    path.write_bytes("e\u0301 -> Y".encode())
-    assert read_graph(path).names == ("é", "Y")
+    path.write_bytes("e\u0301 -> 'a\u00a0b'; 'a b'".encode())
+    assert read_graph(path).names == ("é", "a b")
     with pytest.raises(OptionError):
         read_graph(path, format="xml")
 
@@ -190,10 +190,16 @@ def test_frames(make):
         ({"v": ["X"], "e": ["--"], "w": ["Y"]}, "undirected"),
         ({"from": ["X"], "edge": ["o->"], "to": ["Y"]}, "circle"),
         ({"from": ["X"], "edge": ["=>"], "to": ["Y"]}, "=>"),
+        ({"from": ["X", None], "to": ["Y", "Z"]}, "other end"),
         ({"a": ["X"], "b": ["Y"]}, "'from' and 'to'"),
     ]:
         with pytest.raises(GraphError, match=cause):
             Graph(make(columns))
+
+
+def test_a_slip_in_an_edge_list_is_pointed_out():
+    with pytest.warns(SymidWarning, match="age and Age"):
+        Graph(pl.DataFrame({"from": ["age", "Age"], "to": ["X", "Y"]}))
 
 
 def test_pandas_row_names():
@@ -204,7 +210,7 @@ def test_pandas_row_names():
 
 @pytest.mark.parametrize(
     "text",
-    ["from,to\nNA,01\n", "My edges\n\nFrom; To\nNA; 01\n;\n", ",NA,01\nNA,0,1\n01,0,0\n",
+    ["from,to\nNA,01\n", "My edges\n\nFrom; To\nNA; 01\n;\n```", ",NA,01\nNA,0,1\n01,0,0\n",
      '"","NA","01"\n"1",FALSE,TRUE\n"2",FALSE,FALSE\n', "NA\t01\n0\t1\n0\t0\n",
      ";NA;01\nNA;;0,5\n01;;\n"],
 )  # fmt: skip

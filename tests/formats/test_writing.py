@@ -50,7 +50,9 @@ def test_a_round_trip_changes_nothing(graph):
 @pytest.mark.parametrize("ending", WRITTEN_FORMATS)
 def test_files(tmp_path, ending):
     graph = Graph(SAMPLES["dagitty"]).replace(fixed=["W"])
-    graph = graph.replace(names=[*graph.names, *HOSTILE, "e\u0301", "\u2126", "a\r\nb"])
+    graph = graph.replace(
+        names=[*graph.names, *HOSTILE, "e\u0301", "\u2126😀", "a\u00a0\\", "a\r\nb"]
+    )
     write_graph(graph, tmp_path / f"g.{ending}")
     assert read_graph(tmp_path / f"g.{ending}").parts() == graph.parts()
 
