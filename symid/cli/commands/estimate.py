@@ -1,0 +1,95 @@
+"""`symid estimate`."""
+
+import re
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from symid.api.graph import Graph
+from symid.cli.inputs import format_option, takes_graph, takes_table_options, takes_weights
+from symid.errors import OptionError
+
+
+@click.command()
+@takes_graph
+@click.argument("arguments", nargs=-1, metavar="[QUERY] DATA")
+@format_option("text", "csv", "json")
+@click.option(
+    "--method",
+    type=click.Choice(["plug-in", "regression", "weighting", "doubly-robust"]),
+    help="By default plug-in if all strata are discrete, and otherwise doubly-robust.",
+)
+@click.option(
+    "--categorical", metavar="COLUMN", multiple=True, help="A column of numbers that are labels."
+)
+@click.option("--level", default=0.95, show_default=True, help="The level of the intervals.")
+@click.option(
+    "--given",
+    metavar="DISTRIBUTION=FILE",
+    multiple=True,
+    help="A distribution at hand and its table, in place of DATA.",
+)
+@click.option(
+    "--differs",
+    metavar="VARIABLE",
+    multiple=True,
+    help="A variable whose mechanism differs between p and p*.",
+)
+@takes_weights
+@takes_table_options
+def command(
+    graph: Graph,
+    arguments: tuple[str, ...],
+    form: str,
+    method: str | None,
+    given: tuple[str, ...],
+    differs: tuple[str, ...],
+    table_file: Callable[[str], Any],
+    **options: Any,
+) -> None:
+    """Estimate a query from data, with standard errors and intervals.
+
+    QUERY may be left out if the graph marks an exposure and an outcome. DATA is a table's file,
+    or - for standard input. Rows with a missing value in a column that is used are left out.
+
+    \b
+    Examples:
+      symid estimate "X -> M -> Y; X <-> Y" "p(Y | do(X))" data.csv
+      symid estimate study.dagitty "E[Y | do(X=1)] - E[Y | do(X=0)]" data.csv
+      symid estimate study.dagitty "p*(Y | do(X))" --differs Z \\
+          --given "p(Y, Z | do(X))=trial.csv" --given "p*(Z)=census.csv"
+    """
+    from symid.estimation import estimate
+    from symid.estimation.results import EstimateWarning
+    from symid.rendering.grid import grid_csv
+
+    query, path = _query_and_path(arguments, bool(given))
+    data = table_file(path) if path else {k: table_file(v) for k, v in map(_source, given)}
+    with warnings.catch_warnings():
+        if form == "text":  # The result shows them itself.
+            warnings.simplefilter("ignore", EstimateWarning)
+        method = method and method.replace("doubly-", "doubly ")
+        result = estimate(query, graph, data, method=method, differs=differs or None, **options)
+    click.echo(
+        grid_csv(result.columns) if form == "csv" else result.json() if form == "json" else result
+    )
+
+
+def _query_and_path(arguments: tuple[str, ...], has_sources: bool) -> tuple[str | None, str | None]:
+    if has_sources:
+        if len(arguments) > 1:
+            raise click.UsageError("With --given, each table follows its distribution: drop DATA.")
+        return (arguments[0] if arguments else None), None
+    if len(arguments) > 2:
+        raise click.UsageError("Expected GRAPH [QUERY] DATA. Put the graph and query in quotes.")
+    if not arguments or re.fullmatch(r"\s*(Pr|[pPE])\*?\s*[(\[].*[)\]]\s*", arguments[-1]):
+        raise click.UsageError("Missing argument 'DATA', which comes last: GRAPH [QUERY] DATA.")
+    return (arguments[0] if len(arguments) == 2 else None), arguments[-1]
+
+
+def _source(option: str) -> tuple[str, str]:
+    if not (parts := re.fullmatch(r"(.*?\))\s*=\s*(.+)", option)):
+        raise OptionError(f"--given {option!r} names no file. Write 'p(X, Y | do(Z))=trial.csv'.")
+    return parts[1], parts[2]
