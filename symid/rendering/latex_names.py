@@ -43,7 +43,7 @@ _READABLE = re.compile(
 )
 _READABLE_IN_T1 = "«»ÐÞðþĄąĐđĘęĮįŊŋŲųǪǫ‚„‹›"
 # Unicode's blocks of scripts, less those of Latin, Greek, phonetics and signs.
-_OTHER_SCRIPTS = re.compile(
+OTHER_SCRIPTS = re.compile(
     r"[\u0400-\u1aaf\u1b00-\u1cff\u2c80-\ua6ff\ua800-\ud7ff\uf900-\ufaff\ufb1d-\ufdff"
     r"\ufe70-\ufefc\uff66-\uffdc\U00010000-\U0001bfff\U0001e000-\U0003ffff]"
 )
@@ -150,7 +150,7 @@ def _needs_text_mode(letter: str) -> bool:
     if _READABLE.match(letter) or letter in _READABLE_IN_T1:
         return True
     is_letter = unicodedata.category(letter) in ("Ll", "Lu", "Lo", "Lm", "Mn", "Mc")
-    return is_letter and bool(_OTHER_SCRIPTS.match(letter))
+    return is_letter and bool(OTHER_SCRIPTS.match(letter))
 
 
 def _math_letter(letter: str) -> str:

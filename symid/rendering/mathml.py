@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from html import escape
 from itertools import groupby
 
@@ -19,6 +20,7 @@ _SCRIPTS = {"_": "msub", "^": "msup", "\\overset": "mover", "\\underset": "munde
 _ALIGNED = re.compile(r"\s*\\begin\{aligned\}(.*)\\end\{aligned\}\s*", re.DOTALL)
 
 
+@lru_cache(maxsize=1 << 10)
 def math_html(latex: str, *, block: bool = False) -> str:
     r"""Return a `<math>` element. A command that symid never writes is shown by its name.
 

@@ -167,7 +167,7 @@ def test_tikz_compiles_and_fits_a_page(tmp_path):
         symid.draw(FRONT_DOOR, fixing=["M", "X"], districts=True),
         symid.draw(chain(HOSTILE), edge_labels={tuple(HOSTILE[:2]): HOSTILE[5]}),
         symid.draw(chain([*AWKWARD, "how many [times] in the last month?", "a" * 500])),
-        symid.draw(chain([f"V{i}" for i in range(400)])),
+        symid.draw(chain([f"V{i}" for i in range(400)]).replace(bidirected=[("V0", "V399")])),
         symid.draw(""),
     ]
     body = "".join(f"\\begin{{center}}{picture.tikz()}\\end{{center}}\n" for picture in pictures)

@@ -8,7 +8,7 @@ from symid.rendering.latex_names import distinct_symbols, text_latex, word_latex
 # The text of LaTeX's article class, in points, less a little room. A larger picture is scaled.
 _TEXT = complex(340, 500)
 _CENTIMETRE = 72.27 / 2.54
-_LARGEST = 14_000.0  # points: TeX has no length past 16,383
+_LARGEST = 7_000.0  # points: TeX has no length past 16,383, and adds two at a time
 _STYLES = r"""
   vertex/.style={draw, ellipse, inner sep=0pt, minimum size=26pt, align=center},
   fixed/.style={rectangle}, hidden/.style={dashed}, selected/.style={double, double distance=2pt},
@@ -23,9 +23,8 @@ def figure_tikz(figure: Figure, symbols: Mapping[str, str]) -> str:
         if len(lines := name_lines(name)) > 1:
             labels[name] = r"$\\$".join(map(word_latex, lines))
     shrink = max(1.0, abs(figure.size) / _LARGEST)
-    scale = min(1.0, _TEXT.real / figure.size.real, _TEXT.imag / figure.size.imag) * shrink
-    scaling = f", scale={scale:.3f}, transform shape" * (scale < 1)
-    scaling += f", x={1 / shrink:.4f}cm, y={1 / shrink:.4f}cm" * (shrink > 1)
+    scale = min(1.0, shrink * min(_TEXT.real / figure.size.real, _TEXT.imag / figure.size.imag))
+    units = f", x={1 / shrink:.4f}cm, y={1 / shrink:.4f}cm" * (shrink > 1)
     statements = [
         rf"\useasboundingbox (0, 0) rectangle {_point(figure.size)}",
         *(_vertex(shape, numbers[shape.key], labels[shape.name]) for shape in figure.shapes),
@@ -33,12 +32,15 @@ def figure_tikz(figure: Figure, symbols: Mapping[str, str]) -> str:
         *(_note(arrow.label_text) for arrow in figure.arrows if arrow.label),
         *map(_note, figure.captions),
     ]
-    return (
-        "\\usetikzlibrary{shapes.geometric}%\n"
-        f"\\begin{{tikzpicture}}[>=latex, semithick{scaling},{_STYLES}]\n"
+    picture = (
+        f"\\begin{{tikzpicture}}[>=latex, semithick{units},{_STYLES}]\n"
         + "".join(f"  {statement};\n" for statement in statements)
-        + "\\end{tikzpicture}%\n"
+        + "\\end{tikzpicture}"
     )
+    # TikZ's own `scale` overflows on bent edges when it is small, and leaves lines thick.
+    if scale < 1:
+        picture = f"\\scalebox{{{scale:.4f}}}{{%\n{picture}}}"
+    return f"\\usetikzlibrary{{shapes.geometric}}%\n{picture}%\n"
 
 
 def _vertex(shape: Shape, number: str, label: str) -> str:
