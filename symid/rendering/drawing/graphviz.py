@@ -23,7 +23,7 @@ def figure_dot(figure: Figure) -> str:
     """Return DOT that any Graphviz draws as it stands: the `nop2` layout moves nothing."""
     statements = [
         f'graph [layout=nop2, bb="0,0,{_point(figure.size)}", pad=0.03]',
-        f'node [fontname="Times-Roman", fontsize={FONT_SIZE:g}, fixedsize=shape, style=filled,'
+        f'node [fontname="Times-Roman", fontsize={FONT_SIZE - 1:g}, fixedsize=shape, style=filled,'
         f' fillcolor="{WHITE}", penwidth=0.8]',
         f'edge [fontname="Times-Roman", fontsize={SMALL_FONT_SIZE:g}, arrowsize=0.6, penwidth=0.8]',
         *map(_vertex, figure.shapes),

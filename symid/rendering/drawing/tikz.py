@@ -9,6 +9,7 @@ from symid.rendering.latex_names import distinct_symbols, text_latex, word_latex
 _TEXT = complex(340, 500)
 _CENTIMETRE = 72.27 / 2.54
 _LARGEST = 7_000.0  # points: TeX has no length past 16,383, and adds two at a time
+_LONGEST_BEND = 900.0  # points: TikZ's `bend` overflows at 1,024
 _STYLES = r"""
   vertex/.style={draw, ellipse, inner sep=0pt, minimum size=26pt, align=center},
   fixed/.style={rectangle}, hidden/.style={dashed}, selected/.style={double, double distance=2pt},
@@ -37,8 +38,7 @@ def figure_tikz(figure: Figure, symbols: Mapping[str, str]) -> str:
         + "".join(f"  {statement};\n" for statement in statements)
         + "\\end{tikzpicture}"
     )
-    # TikZ's own `scale` overflows on bent edges when it is small, and leaves lines thick.
-    if scale < 1:
+    if scale < 1:  # TikZ's own `scale` would leave lines and arrowheads large
         picture = f"\\scalebox{{{scale:.4f}}}{{%\n{picture}}}"
     return f"\\usetikzlibrary{{shapes.geometric}}%\n{picture}%\n"
 
@@ -71,6 +71,8 @@ def _edge(arrow: Arrow, numbers: Mapping[str, str]) -> str:
     )
     side = "left" if arrow.bend > 0 else "right"
     path = f"to[bend {side}={abs(arrow.bend)}]" if arrow.bend else "--"
+    if arrow.bend and abs(arrow.head.at - arrow.tail.at) > _LONGEST_BEND:
+        path = f".. controls {_point(arrow.curve[1])} and {_point(arrow.curve[2])} .."
     return rf"\draw[{options}] ({numbers[arrow.tail.key]}) {path} ({numbers[arrow.head.key]})"
 
 
