@@ -79,14 +79,14 @@ def _part(
         for source, vertices in supply
         for district in districts(graph, vertices)
     }
+    algebra = Algebra()
     for district, source in sorted(supplied.items(), key=lambda entry: entry[0] & -entry[0]):
         yield say(*_fixing(source, district, bool(solution.problem.given)))
-        algebra = Algebra()
         factors = algebra.tidy(kernel(algebra, source, district), {})
         left = _district_term(graph, district, label)
         yield equations.equation(left, factors, district | neighbours(graph.parents, district))
 
-    if steps := list(equations.steps(part.algebra.steps)):
+    if steps := list(equations.steps(algebra.steps + part.algebra.steps)):
         yield Heading("Shortening", level)
         yield say(
             "These steps shorten the kernels and their product. "
@@ -143,7 +143,7 @@ def _product(part: SolvedEffect) -> Iterator[Block]:
         Names(graph.named(outcomes | conditions)),
         " form the districts " if found[1:] else " form the district ",
         *sets,
-        ". Each has a kernel: its distribution when its parents are set.",
+        ". A district's kernel is its distribution when its parents are set.",
     )
     bound = Scope(graph.names, 0).in_order(needed & ~(outcomes | conditions))
     if found[1:] or bound:

@@ -26,9 +26,9 @@ class Equations:
 
     def __init__(self, speller: Speller) -> None:
         self.speller = Speller(speller.names)
-        self.speller.kernels, self.speller.labels = list(speller.kernels), dict(speller.labels)
-        self.definitions = dict(speller.definitions)
-        self.shown: set[Margin] = set()
+        self.speller.kernels, self.speller.named = dict(speller.kernels), dict(speller.named)
+        self.met: set[Margin] = set()
+        self.shown: set[str] = set()
 
     def equation(self, left: Query | Expr, right: list[Factor], in_use: Bits) -> Equation:
         """Return `left = right`."""
@@ -51,20 +51,22 @@ class Equations:
                 yield Equation(left, right, kernels, tuple(_reason(step, scope)))
 
     def _introduce(self, factors: list[Factor]) -> tuple[Kernel, ...]:
-        new: dict[Margin, list[Factor]] = {}
+        named, lines = self.speller.named, {}
         pending = list(conditionals(factors))
         while pending:
             kernel = pending.pop().source
-            if isinstance(kernel, Margin) and kernel not in self.shown:
-                self.shown.add(kernel)
-                new[kernel] = self.definitions.get(kernel, [kernel])
-                pending += conditionals(new[kernel])
-        ordered = sorted(new, key=lambda kernel: kernel.depth)
-        for kernel in ordered:
-            if kernel not in self.speller.labels:
-                self.speller.name(kernel, new[kernel])
-        by_label = {kernel.name: kernel for kernel in self.speller.kernels}
-        return tuple(by_label[self.speller.labels[kernel]] for kernel in ordered)
+            if isinstance(kernel, Margin) and kernel not in self.met:
+                self.met.add(kernel)
+                lines[kernel] = named[kernel][1] if kernel in named else [kernel]
+                pending += conditionals(lines[kernel])
+        new = []
+        for kernel in sorted(lines, key=lambda kernel: kernel.depth):
+            if kernel not in named:
+                self.speller.name(kernel, lines[kernel])
+            if (definition := named[kernel][0]).name not in self.shown:
+                self.shown.add(definition.name)
+                new.append(definition)
+        return tuple(new)
 
 
 def _reason(step: Step, scope: Scope) -> Iterator[Inline]:

@@ -63,10 +63,15 @@ def fixing_sequence(graph: Admg, target: Bits, within: Bits, held: Bits = 0) -> 
 
 def is_reachable(graph: Admg, target: Bits) -> bool:
     """Return whether some sequence of fixings leaves just `target` random."""
-    return all(
-        enclosure(graph.parents, graph.siblings, part, graph.random) == part
-        for part in components(graph.siblings, target)
-    )
+    within = graph.random
+    if target & ~within:
+        return False
+    # Fixing never makes a fixable vertex unfixable, so the greedy order is as good as any.
+    while True:
+        within = enclosure(graph.parents, graph.siblings, target, within)
+        if within == target or not (spare := fixable(graph, within) & ~target):
+            return within == target
+        within ^= spare
 
 
 def reachable_sets(graph: Admg) -> Iterator[Bits]:

@@ -201,7 +201,7 @@ def _assemble(problem: Problem, parts: Sequence[Solved]) -> Identification:
     body: Expr = sides[0]
     if isinstance(query, Contrast):
         body = (Difference if query.operator == "-" else Ratio)(*sides)
-    estimand = Estimand(query, body, tuple(speller.kernels), problem.given)
+    estimand = Estimand(query, body, tuple(speller.kernels.values()), problem.given)
     return Identification(problem, estimand, tuple(parts), speller)
 
 

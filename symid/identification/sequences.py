@@ -40,5 +40,5 @@ def _spelled(
     speller = Speller(graph.names)
     speller.define(lines)
     body = speller.line(lines[None], Scope(graph.names, random | fixed | mentioned(lines[None])))
-    query = Quantity(*(tuple(map(Event, graph.named(part))) for part in (random, fixed)))
-    return Estimand(query, body, tuple(speller.kernels))
+    query = Quantity(tuple(map(Event, graph.named(random))), tuple(map(Event, graph.named(fixed))))
+    return Estimand(query, body, tuple(speller.kernels.values()))

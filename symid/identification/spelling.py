@@ -62,23 +62,21 @@ class Speller:
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
-        self.kernels: list[Kernel] = []
-        self.labels: dict[Margin, str] = {}
-        self.definitions: dict[Margin, list[Factor]] = {}
+        self.kernels: dict[tuple[Variables, Variables, Expr], Kernel] = {}
+        self.named: dict[Margin, tuple[Kernel, list[Factor]]] = {}
 
     def define(self, lines: Lines) -> None:
         """Name the kernels of `lines`, innermost first."""
         for kernel, line in reversed(lines.items()):
-            if kernel is not None and kernel not in self.labels:
+            if kernel is not None and kernel not in self.named:
                 self.name(kernel, line)
 
     def name(self, kernel: Margin, line: list[Factor]) -> None:
-        """Name one kernel, whose own kernels are named already."""
+        """Name one kernel, whose own kernels are named already. Equal ones share a name."""
         scope = Scope(self.names, kernel.head | kernel.tail)
-        head, tail = scope.in_order(kernel.head), scope.by_name(kernel.tail)
-        self.labels[kernel] = f"q{len(self.kernels) + 1}"
-        self.definitions[kernel] = line
-        self.kernels.append(Kernel(self.labels[kernel], head, tail, self.line(line, scope)))
+        parts = scope.in_order(kernel.head), scope.by_name(kernel.tail), self.line(line, scope)
+        new = Kernel(f"q{len(self.kernels) + 1}", *parts)
+        self.named[kernel] = self.kernels.setdefault(parts, new), line
 
     def line(self, factors: list[Factor], scope: Scope, mean: Bits = 0) -> Expr:
         """Return the product of `factors`. A term whose head is `mean` is printed as a mean."""
@@ -95,7 +93,7 @@ class Speller:
             return Ratio(self.line(factor.above, scope, mean), self.line(factor.below, scope))
         source, head, is_mean = factor.source, scope.in_order(factor.head), factor.head == mean
         if isinstance(source, Margin):
-            return Term(head, scope.by_name(factor.tail), (), self.labels[source], is_mean)
+            return Term(head, scope.by_name(factor.tail), (), self.named[source][0].name, is_mean)
         tail = scope.by_name(factor.tail & ~source.do)
         if source.selected:
             tail += tuple(Variable(self.names[v], 0, SELECTED) for v in members(source.selected))

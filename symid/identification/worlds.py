@@ -68,9 +68,10 @@ class Worlds:
             if number is not None and isinstance(level, int):
                 copies[number] = copies[number]._replace(level=wanted)
             elif level != wanted and None in (level, wanted):
+                variable = event_text(event._replace(value=None))
                 raise QueryError(
-                    f"The rest of the query already settles {event_text(event._replace(value=None))}."
-                    " Give it a value each time, or leave it out."
+                    f"The rest of the query already settles {variable}. "
+                    "Give it a value each time, or leave it out."
                 )
             elif level != wanted:
                 raise Impossible(event)

@@ -67,7 +67,8 @@ def standard_errors(tape: Tape, result: Factor) -> Array:
             for a, b in product(slope, repeat=2):
                 outcomes = tuple(sorted(name for name in (a, b) if name is not None))
                 variance[chosen] += (slope[a] * slope[b]) @ table.sums[power, outcomes]
-    return np.sqrt(np.maximum(variance, 0)).reshape(result.values.shape)
+    errors: Array = np.sqrt(np.maximum(variance, 0))
+    return errors.reshape(result.values.shape)
 
 
 def interval(estimate: Array, se: Array, scale: str, level: float = 0.95) -> tuple[Array, Array]:

@@ -81,7 +81,8 @@ class Language:
         found = str(error.token) if isinstance(error, UnexpectedToken) else error.char
         if not found:
             start = len(text.rstrip())
-        accepted = error.interactive_parser.accepts() if self._can_probe(error) else set()
+        probe: Any = getattr(error, "interactive_parser", None)
+        accepted = probe.accepts() if probe else ()
         expected = sorted({self.words[name] for name in accepted if name in self.words})
         problem = (
             f"The {self.name} has an unexpected {found[:40]!r}"
@@ -96,10 +97,6 @@ class Language:
         else:
             advice = self.advise(text, start)
         return ParseError(pointed(problem, text, start, start + len(found), advice), start)
-
-    @staticmethod
-    def _can_probe(error: UnexpectedInput) -> bool:
-        return getattr(error, "interactive_parser", None) is not None
 
 
 def check_nesting(text: str) -> None:
