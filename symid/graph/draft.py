@@ -21,9 +21,11 @@ MARK_NAMES = {mark: mark for mark in MARKS} | {
     "selection": "selected",
 }
 ARROW_NAMES = {
-    **dict.fromkeys(("->", "-->", "→", "directed"), "->"),
-    **dict.fromkeys(("<-", "<--", "←"), "<-"),
-    **dict.fromkeys(("<->", "<-->", "↔", "bidirected", "bidirectional"), "<->"),
+    **dict.fromkeys(("->", "-->", "→", "directed", "forward"), "->"),
+    **dict.fromkeys(("<-", "<--", "←", "back", "backward"), "<-"),
+    **dict.fromkeys(
+        ("<->", "<-->", "↔", "bidirected", "bidirectional", "both", "confounded"), "<->"
+    ),
     **dict.fromkeys(("--", "---", "undirected"), "--"),
     **{arrow: arrow for arrow in ("o->", "<-o", "o-o", "o--", "--o")},
     **{arrow: arrow for arrow in ("@->", "<-@", "@-@", "@--", "--@")},
@@ -34,7 +36,7 @@ _SWITCHES = {
     **dict.fromkeys(("0", "0.0", "false", "no", "f", "n"), False),
     **dict.fromkeys(("", "none", "nan", "<na>"), None),
 }
-_KIND_KEYS = ("type", "kind", "role", "node_type", "edge_type")
+_KIND_KEYS = ("type", "kind", "role", "status", "node_type", "edge_type")
 _DOT_KEYS = ("dir", "arrowhead", "arrowtail")
 
 
@@ -163,6 +165,13 @@ def _marked_arrow(arrow: str, attributes: Attributes) -> str:
     # R's causaleffect gives a bidirected edge the description "U".
     if _switch("bidirected", attributes.get("bidirected")) or attributes.get("description") == "U":
         return "<->"
+    if _switch("directed", attributes.get("directed")) is False:
+        return "--"
+    for key in attributes:
+        if MARK_NAMES.get(key) == "latent" and _switch(key, attributes[key]):
+            raise GraphError(
+                f"The mark '{key}' is on an edge, but belongs to a vertex.\n{EDGE_ADVICE}"
+            )
     for key in _KIND_KEYS:
         if key in attributes and _word(attributes[key]) in ARROW_NAMES:
             return ARROW_NAMES[_word(attributes[key])]

@@ -1,6 +1,8 @@
 """Graph text in any format: which one it is in, and that format's reader."""
 
+import gc
 import re
+from collections.abc import Callable
 from importlib import import_module
 
 from symid import limits
@@ -9,6 +11,7 @@ from symid.graph.mixed import MixedGraph
 from symid.parsing.graphs import parse_graph
 
 FORMATS = ("dagitty", "dot", "gml", "tetrad", "causalfusion", "bnlearn", "old-dagitty")
+_LARGE = 10_000  # characters
 _PREAMBLE = r"(?:[\s\ufeff]++|(?:#|//)[^\n]*+|/\*(?s:.*?)\*/)*+"
 # How each format begins, with a sign that it must hold, so that most text needs no pattern.
 _OPENINGS = {
@@ -44,9 +47,14 @@ def parse_any_graph(text: str, format: str | None = None) -> MixedGraph:
     limits.check_limit(len(text), limits.GRAPH_BYTES, "characters in the graph")
     format = format or detected_format(text)
     check_choice("The format", format, FORMATS)
-    if format == "dagitty":
-        return parse_graph(text)
-    graph: MixedGraph = import_module(f"symid.parsing.formats.{format.replace('-', '_')}").parse(
-        text
-    )
-    return graph
+    parse: Callable[[str], MixedGraph] = parse_graph
+    if format != "dagitty":
+        parse = import_module(f"symid.parsing.formats.{format.replace('-', '_')}").parse
+    if len(text) < _LARGE or not gc.isenabled():
+        return parse(text)
+    # A parse makes no garbage, and searching its tokens for some would double its time.
+    gc.disable()
+    try:
+        return parse(text)
+    finally:
+        gc.enable()

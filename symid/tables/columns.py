@@ -1,5 +1,7 @@
 """What a column of text holds, judged from all of its rows: numbers, truth values or labels."""
 
+import re
+
 import polars as pl
 
 from symid.errors import DataError
@@ -13,20 +15,21 @@ MISSING = (
 )
 # Among labels these could be one, such as Na for sodium. `.a` to `.z` are Stata's and SAS's.
 _MISSING_NUMBER = r"(?i)^(?:[-–—]+|\.[a-z]|\.\.+|n[./]?a\.?|[-+]?nan|null|missing)$"
+_ONLY_A_DECIMAL_POINT = re.compile(r"(?![-+]?[1-9]\d{0,2}\.\d{3}$)[-+]?\d*\.\d+")
 _MOST_NUMBERS_AMONG_LABELS = 20
 
 
 def typed_column(name: str, survey: Survey, cells: Cells, file: TableFile) -> pl.Expr:
     """Return the expression that reads a column, with null for each missing value."""
     cell, raw = pl.col(survey.place), survey.others.drop_nulls()
-    tidy = raw.str.strip_chars().str.replace_all("\u00a0", " ").str.normalize("NFC")
     if file.missing:
         cell = pl.when(~is_declared_missing(cell, file)).then(cell)
+    if raw.is_empty() and not file.is_labelled(name):
+        return _numbers(name, cell, raw, survey, cells, file)
+    tidy = raw.str.strip_chars().str.replace_all("\u00a0", " ").str.normalize("NFC")
     absent = ["", *map(str, file.missing)]
     if file.is_labelled(name):
         return _labels(cell, raw, tidy, absent)
-    if raw.is_empty():
-        return _numbers(name, cell, raw, survey, cells, file)
     present = ~tidy.is_in([*absent, *MISSING])
     spelt = as_number(tidy, ".").is_not_null() | as_number(tidy, ",").is_not_null()
     labels = tidy.filter(present).unique(maintain_order=True)
@@ -79,15 +82,15 @@ def _numbers(
     if whole and spelt.is_empty():
         return plain
     source = pl.col(survey.place)
-    own = telling_cells(pl.concat([cells.first_cells(survey.place), spelt]))
-    if cells.separator and not whole and (file.decimal == "," or not (file.decimal or "." in own)):
+    proof = next(filter(_ONLY_A_DECIMAL_POINT.fullmatch, cells.first_cells(survey.place)), None)
+    if cells.separator and not whole and (file.decimal == "," or not (file.decimal or proof)):
         # Even a plain 1.234 is in doubt.
         pointed = source.str.contains(".", literal=True) & plain_number(source).is_not_null()
         found = cells.body.select(source.filter(pointed).unique()).collect(engine="streaming")
         spelt = pl.concat([spelt, found.to_series().sort()])
-        own = telling_cells(spelt)
     if spelt.is_empty():
         return plain
+    own = ({".": proof} if proof else {}) | telling_cells(spelt)
     decimal = file.decimal or decimal_mark(name, own, cells.sample, cells.separator)
     values = as_number(spelt, decimal)
     if values.has_nulls():

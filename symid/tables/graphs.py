@@ -11,7 +11,7 @@ import numpy as np
 
 from symid import limits
 from symid.errors import GraphError, SymidWarning
-from symid.graph.draft import ARROW_NAMES, Draft, as_typed
+from symid.graph.draft import ARROW_NAMES, MARK_NAMES, Draft, as_typed
 from symid.graph.mixed import MixedGraph
 from symid.names import listed, quoted
 from symid.tables.files import WORKBOOKS, read_file
@@ -100,7 +100,7 @@ def _adjacency(columns: list[Column]) -> np.ndarray[Any, Any] | None:
     """Return where the cells are neither zero nor empty, or None if they hold words."""
     try:
         cells = [[_weight(cell) for cell in values] for _, values in columns]
-        return np.abs(np.array(cells, float).T) > 0
+        return np.asarray(np.abs(np.array(cells, float).T) > 0)
     except (TypeError, ValueError):
         return None
 
@@ -134,11 +134,15 @@ def _edge_list(columns: dict[str, Sequence[Any]], source: str, target: str) -> M
     draft = Draft()
     for values in zip(*columns.values(), strict=True):
         row = {key: value for key, value in zip(columns, values, strict=True) if _is_given(value)}
-        # A row with a source alone lists a vertex.
+        # A row with a source alone lists a vertex, perhaps with marks.
         given = [end for end in (source, target) if end in row]
         ends = [_name(row.pop(end)) for end in given]
         for name in ends:
             draft.add(name)
+        # In ggdag's table too, the marks in a row are those of its source.
+        if ends and (len(ends) == 1 or source == "name"):
+            draft.add(ends[0], row)
+            row = {key: value for key, value in row.items() if key not in MARK_NAMES}
         if len(ends) == 2:
             draft.join(ends[:1], _arrow(row, "->"), ends[1:], row)
         elif ends and (target in given or _arrow(row, "")):

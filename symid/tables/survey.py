@@ -1,5 +1,6 @@
 """One pass over a sheet of text cells, to learn what each column holds."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,9 @@ import polars as pl
 from symid.tables.header import Row
 from symid.tables.numbers import Text
 
-LAST_ROWS = 20
+_LAST_ROWS = 20
+_BATCH_CELLS = 1_000_000
+_PLAIN = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]+)?")
 _FEW = 50  # with more distinct numbers in the sample, collecting them all would cost too much
 
 
@@ -23,10 +26,10 @@ class Cells(NamedTuple):
     sample: Sequence[Row] = ()
     separator: str = ""
 
-    def first_cells(self, place: str) -> pl.Series:
+    def first_cells(self, place: str) -> list[str]:
         """Return one column of the sample."""
         i = int(place)
-        return pl.Series([row[i] for row in self.sample if i < len(row)], dtype=pl.String)
+        return [row[i] or "" for row in self.sample if i < len(row)]
 
 
 class Survey(NamedTuple):
@@ -46,29 +49,39 @@ def plain_number(cells: Text) -> Text:
 def surveyed(cells: Cells, places: Sequence[str]) -> tuple[dict[str, Survey], int, pl.DataFrame]:
     """Return the survey of each place, the number of rows, and the last rows."""
     usual = {place: _usual_type(cells.first_cells(place)) for place in places}
-    unusual = (
+    unusual = [
         pl.col(place).filter(pl.col(place).cast(kind, strict=False).is_null())
         if kind
         else pl.col(place)
         for place, kind in usual.items()
-    )
-    query = cells.body.select(pl.len(), *(column.unique().implode() for column in unusual))
-    # Asking for the last rows in full also makes polars check the width of every row.
-    found, last = pl.collect_all([query, cells.body.tail(LAST_ROWS)], engine="streaming")
+    ]
+    query = [column.unique().implode() for column in unusual]
+    last = pl.DataFrame(schema=cells.body.collect_schema())
+    rows, parts = 0, [last.select(query)]
+    # In batches, since a lazy `unique` keeps all its input. With every column, since polars
+    # checks the width of a row only if it reads all of it.
+    for batch in cells.body.collect_batches(chunk_size=max(1000, _BATCH_CELLS // last.width)):
+        rows += batch.height
+        parts.append(batch.select(query))
+        last = pl.concat([last, batch.tail(_LAST_ROWS)]).tail(_LAST_ROWS)
+    found = pl.concat(parts)
     surveys = {}
     for place, kind in usual.items():
-        distinct: pl.Series = found[place][0]
+        distinct = pl.concat(list(found[place])).unique()
+        if distinct.is_empty():
+            surveys[place] = Survey(place, bool(kind), kind is not pl.Float64, distinct)
+            continue
         is_other = plain_number(distinct).is_null()
         numbers = distinct.filter(~is_other)
         whole = kind is not pl.Float64 and not numbers.cast(pl.Int64, strict=False).has_nulls()
         others = distinct.filter(is_other).sort()
         surveys[place] = Survey(place, bool(kind) or not numbers.is_empty(), whole, others)
-    return surveys, found["len"][0], last
+    return surveys, rows, last
 
 
-def _usual_type(sample: pl.Series) -> type[pl.Int64 | pl.Float64] | None:
+def _usual_type(sample: list[str]) -> type[pl.Int64 | pl.Float64] | None:
     """Return the type of a column's many distinct numbers, or None if it seems to have few."""
-    numbers = sample.filter(plain_number(sample).is_not_null())
-    if numbers.n_unique() <= _FEW:
+    numbers = set(filter(_PLAIN.fullmatch, sample))
+    if len(numbers) <= _FEW:
         return None
-    return pl.Float64 if numbers.cast(pl.Int64, strict=False).has_nulls() else pl.Int64
+    return pl.Float64 if any("." in number for number in numbers) else pl.Int64

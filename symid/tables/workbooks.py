@@ -16,8 +16,8 @@ from symid.tables.options import TableFile, option_advice
 from symid.tables.survey import Cells
 
 WORKBOOK_BYTES = 2_000_000_000
-SHEET_CELLS = 100_000_000
-_LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+[0-9]+:([A-Z]+)([0-9]+)"')
+SHEET_CELLS = 50_000_000
+_EXCEL_ROWS = 1 << 20
 
 
 def workbook_cells(file: TableFile, wanted: Sequence[str] | None) -> Cells:
@@ -80,8 +80,20 @@ def _check_size(file: TableFile) -> None:
     with zipfile.ZipFile(file.path) as archive:
         size = sum(member.file_size for member in archive.infolist())
         check_limit(size, WORKBOOK_BYTES, "bytes in the unpacked workbook", advice)
+        # The reader fills the whole rectangle up to the furthest cell that has a value.
         for member in archive.infolist():
-            with archive.open(member) as stream:
-                if last := _LAST_CELL.search(stream.read(4096)):
-                    width = reduce(lambda total, letter: 26 * total + letter - 64, last[1], 0)
-                    check_limit(width * int(last[2]), SHEET_CELLS, "cells in a sheet", advice)
+            letters = _greatest(archive, member, rb'<c r="([A-Z]{2,3})[0-9]+"[^<>/]*>')
+            width = reduce(lambda total, letter: 26 * total + letter - 64, letters, 0)
+            if width * _EXCEL_ROWS > SHEET_CELLS:
+                height = int(_greatest(archive, member, rb'<c r="[A-Z]+([0-9]{1,9})"[^<>/]*>'))
+                check_limit(width * height, SHEET_CELLS, "cells in a sheet", advice)
+
+
+def _greatest(archive: zipfile.ZipFile, member: zipfile.ZipInfo, pattern: bytes) -> bytes:
+    """Return the greatest column or row that `pattern` finds in a file of the archive."""
+    found = chunk = b""
+    with archive.open(member) as stream:
+        while more := stream.read(1 << 22):
+            chunk = chunk[-200:] + more
+            found = max({found, *re.findall(pattern, chunk)}, key=lambda m: (len(m), m))
+    return found

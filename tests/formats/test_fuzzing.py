@@ -6,8 +6,8 @@ import re
 import pytest
 
 from symid.errors import SymidError
+from symid.identification.problem import read_query
 from symid.parsing.detection import parse_any_graph
-from symid.parsing.queries import parse_query
 from symid.rendering.graph_text import graph_text
 from tests.formats.samples import SAMPLES
 
@@ -16,6 +16,8 @@ QUERIES = [
     "P(Y=1 | do(A=0), do(B), Z)",
     'E[Y | do("my X"=1)] - E*[Y | do(X=-0.5)]',
     "p(Y[X=0, M[X=1]]=1 | X=1) / Pr(Y)",
+    "NDE(X=high vs low -> Y | M)",
+    "PSE(X -> M -> Y, X -> Y)",
 ]
 PIECES = [
     *"{}[]()<>\"'\\;,=|:#%&@+-*/ \n\r\t\0\ufeff\ud800é٣²\u2028",
@@ -64,4 +66,6 @@ def test_graph_formats(name):
 
 @pytest.mark.parametrize("query", QUERIES)
 def test_queries(query):
-    assert 0 < len(results(parse_query, mutations(query, 0, ROUNDS))) < ROUNDS
+    graph = parse_any_graph('{A B Z X "my X"} -> M -> Y; X -> Y')
+    found = results(lambda text: read_query(text, graph), mutations(query, 0, ROUNDS))
+    assert 0 < len(found) < ROUNDS

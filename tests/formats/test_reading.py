@@ -91,6 +91,7 @@ REFUSED = [
     ("digraph { a -> b [dir=none] }", "undirected"),
     ("digraph { a -> b [arrowhead=none] }", "undirected"),
     ("digraph { a -> b [dir=both, arrowtail=odot] }", "circle"),
+    ("digraph { a -> b [hidden=true] }", "belongs to a vertex"),
     ("digraph { COVID-19 -> b }", "Quote a name"),
     ("digraph { a } digraph { b }", "unexpected"),
     ("graph [ node [ id 0 ] node [ id 1 ] edge [ source 0 target 1 ] ]", "undirected"),
@@ -182,6 +183,10 @@ def test_networkx_refusals():
 def test_frames(make):
     edges = {"To": ["Y", "Y", None], "edge": ["->", "<->", None], "From": ["X", "X", "Z"]}
     assert Graph(make(edges)) == Graph("X -> Y; X <-> Y; Z")
+    marked = {"from": ["U", "U"], "to": ["X", None], "latent": [None, True]}
+    ggdag = {"name": ["U", "X"], "direction": ["->", None], "to": ["X", None]}
+    ggdag["status"] = ["latent", None]
+    assert Graph(make(marked)) == Graph(make(ggdag)) == Graph("U -> X; U [latent]")
     assert Graph(make({"source": [1, 2], "target": [2, 3]})) == Graph("1 -> 2 -> 3")
     assert Graph(make({"X": [0, 0], "Y": [-0.5, 0]})) == Graph("X -> Y")
     assert Graph(make({"name": ["Y", "X"], "X": [0, 0], "Y": [0, 1]})) == Graph("X -> Y")

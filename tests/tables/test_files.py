@@ -5,9 +5,11 @@ import random
 import warnings
 import zipfile
 
+import duckdb
 import narwhals as nw
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pyreadstat
 import pytest
 import xlsxwriter
@@ -175,6 +177,13 @@ def test_options_are_checked(read):
     for options in ({"separator": "::"}, {"decimal": ";"}):
         with pytest.raises(OptionError):
             TableFile("a.csv", **options)
+
+
+def test_frames_of_any_library():
+    frame = pd.DataFrame({" ARM": ["None"], "x": [1], "other": [0]})
+    arrow = pa.table(frame)
+    for data in (frame, arrow, pl.from_pandas(frame).lazy(), duckdb.from_arrow(arrow)):
+        assert table(data, ["X", "arm"]) == {"X": [1], "arm": ["None"]}
 
 
 def test_large_files_stay_on_disk(tmp_path):

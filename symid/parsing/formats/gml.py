@@ -1,9 +1,7 @@
 """The Graph Modelling Language, as dowhy, networkx, igraph and yEd write it."""
 
-from collections.abc import Iterator
+import re
 from typing import Any, NamedTuple
-
-from lark import Token
 
 from symid import limits
 from symid.errors import GraphError
@@ -13,45 +11,53 @@ from symid.parsing.formats.entities import without_entities
 from symid.parsing.guards import check_count, check_size, located
 from symid.parsing.language import Language
 
+_KEY = re.compile(r"(\w+)", re.ASCII)
 _DIRECTIONS = {"both": "both", "first": "back", "last": "forward"}
 
 
 class _List(NamedTuple):
-    """The pairs in square brackets: the plain values by key, and the inner lists in order."""
+    """A key's square brackets: the plain values by key, and the inner lists in order."""
 
+    key: str
+    span: tuple[int, int]
     values: dict[str, str]
-    lists: list[tuple[Token, "_List"]]
+    lists: list["_List"]
 
-    def each(self, wanted: str) -> Iterator[tuple[Token, "_List"]]:
-        return ((key, inner) for key, inner in self.lists if key.lower() == wanted)
+    def each(self, key: str) -> list["_List"]:
+        return [inner for inner in self.lists if inner.key == key]
 
     def graphics(self) -> dict[str, str]:
-        return next((inner.values for _, inner in self.each("graphics")), {})
+        return next((inner.values for inner in self.each("graphics")), {})
 
 
 class _Syntax:
     @staticmethod
-    def start(parts: list[Any]) -> _List:
-        found = _List({}, [])
-        for key, value in zip(parts[::2], parts[1::2], strict=True):
-            if isinstance(value, _List):
-                found.lists.append((key, value))
+    def start(parts: list[Any]) -> list[_List]:
+        return [part for part in parts if isinstance(part, _List) and part.key == "graph"]
+
+    @staticmethod
+    def list(parts: list[Any]) -> _List:
+        key, start = parts[0].partition("[")[0].rstrip(), parts[0].start_pos
+        found = _List(key.lower(), (start, start + len(key)), {}, [])
+        for part in parts[1:]:
+            if isinstance(part, _List):
+                found.lists.append(part)
                 continue
-            key, value = key.lower(), without_entities(value.strip('"'))
+            _, key, value = _KEY.split(part, maxsplit=1)
+            key, value = key.lower(), without_entities(value.strip().strip('"'))
             # networkx writes a position as one key, repeated.
             if key == "pos" and key in found.values:
                 value = f"{found.values[key][:100]},{value}"
             found.values[key] = value
         return found
 
-    list = start
-
 
 def _advise(text: str, position: int) -> str:
     return 'GML looks like graph [ directed 1 node [ id 0 label "X" ] edge [ source 0 target 1 ] ].'
 
 
-_GML = Language("gml", _Syntax, {"KEY": "a key"}, _advise, limits.GRAPH_BYTES)
+_WORDS = {"PAIR": "a key with its value", "_CLOSING": "']'"}
+_GML = Language("gml", _Syntax, _WORDS, _advise, limits.GRAPH_BYTES)
 
 
 def parse(text: str) -> MixedGraph:
@@ -62,17 +68,19 @@ def parse(text: str) -> MixedGraph:
     """
     check_count(text, r"node\s*+\[", limits.VERTICES, "vertices")
     check_size(text, names=False)
-    graphs = [inner for _, inner in _GML.parse(text).each("graph")]
+    graphs = _GML.parse(text)
     if len(graphs) != 1:
         raise GraphError(f"GML needs one graph [ ... ], but this text has {len(graphs)}.")
     draft, names = Draft(), dict[str, str]()
-    try:
-        for key, node in graphs[0].each("node"):  # noqa: B007 - the handler blames the key
-            _add_node(draft, names, node)
-        for key, edge in graphs[0].each("edge"):  # noqa: B007
-            _add_edge(draft, names, edge, graphs[0].values.get("directed") == "1")
-    except GraphError as error:
-        raise located(error, text, key) from None
+    directed = graphs[0].values.get("directed") == "1"
+    for item in graphs[0].each("node") + graphs[0].each("edge"):
+        try:
+            if item.key == "node":
+                _add_node(draft, names, item)
+            else:
+                _add_edge(draft, names, item, directed)
+        except GraphError as error:
+            raise located(error, text, item.span) from None
     return draft.graph()
 
 
