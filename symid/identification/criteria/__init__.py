@@ -1,0 +1,1 @@
+"""The criteria that have names: adjustment, the front door, and instruments."""
