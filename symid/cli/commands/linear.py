@@ -1,0 +1,21 @@
+"""`symid linear`: linear models with non-Gaussian errors."""
+
+import click
+
+from symid.cli import linear_data, linear_formulas
+
+
+@click.group()
+def command() -> None:
+    """Linear models: cumulants, identified weights, and graphs learned from data.
+
+    \b
+    Examples:
+      symid linear discover data.csv --model hidden
+      symid linear identify "Z -> X -> Y; X <-> Y" data.csv
+      symid linear cumulant "A -> B; A -> C" A B C
+    """
+
+
+for subcommand in (*linear_data.COMMANDS, *linear_formulas.COMMANDS):
+    command.add_command(subcommand)

@@ -1,0 +1,1 @@
+"""Graphs learned from data. Nothing here imports sympy."""

@@ -1,0 +1,77 @@
+"""Measures of non-Gaussianity. Each takes variables as rows, at mean 0 and variance 1.
+
+Powers would serve in theory, but a few rows rule their means and spoil the level of a test. So
+the square and the cube give way to an even and an odd function that grow slowly or not at all.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from symid.tables.tally import Array
+
+_GAUSSIAN_LOG_COSH = 0.3745672075 + np.log(2)
+_RIDGE = 1e-5  # a variable with two values has no feature but itself
+
+
+def unit(x: Array) -> Array:
+    """Return centred rows scaled to variance 1."""
+    scaled: Array = x / np.sqrt(np.vecdot(x, x) / x.shape[-1])[..., None]
+    return scaled
+
+
+def negentropy(u: Array) -> Array:
+    """Return Hyvärinen's approximation to each row's negentropy.
+
+    For n Gaussian values, 2n times this is chi-square on 2 degrees of freedom.
+    """
+    size = np.abs(u)
+    even = (size + np.log(1 + np.exp(-2 * size))).mean(axis=-1) - _GAUSSIAN_LOG_COSH
+    odd = np.vecdot(u, np.exp(-0.5 * u * u)) / u.shape[-1]
+    result: Array = 79.047 * even**2 + 7.4129 * odd**2
+    return result
+
+
+class Features(NamedTuple):
+    """Three orthonormal functions of each variable: itself, one for skew and one for tails.
+
+    `values` has the shape (variables, 3, rows), and `slopes` holds their mean derivatives.
+    """
+
+    values: Array
+    slopes: Array
+
+    @property
+    def scores(self) -> Array:
+        """Each variable's score -p'/p, projected on its features (Pham and Garat 1997)."""
+        projected: Array = np.einsum("va,van->vn", self.slopes, self.values)
+        return projected
+
+    @property
+    def information(self) -> Array:
+        """The variance of each score: 1 for a Gaussian variable, and more for any other."""
+        variances: Array = (self.slopes**2).sum(axis=1)
+        return variances
+
+
+def features(u: Array) -> Features:
+    """Return the features of the rows of `u`."""
+    rows = u.shape[1]
+    bump = np.exp(-0.5 * u * u)
+    values = np.stack([u, bump, u * bump], axis=1)
+    means = values.mean(axis=2)
+    slopes = np.stack(
+        [np.ones(len(u)), -means[:, 2], means[:, 1] - np.vecdot(u, values[:, 2]) / rows], axis=1
+    )
+    values -= means[:, :, None]
+    gram = values @ values.mT / rows + np.diag([0, _RIDGE, _RIDGE])
+    whiten = np.linalg.inv(np.linalg.cholesky(gram))
+    return Features(whiten @ values, (whiten @ slopes[:, :, None])[:, :, 0])
+
+
+def cross_moments(values: Array) -> Array:
+    """Return the means of all products of two features, indexed [u, a, v, b]."""
+    size, count, rows = values.shape
+    flat = values.reshape(-1, rows)
+    products: Array = flat @ flat.T / rows
+    return products.reshape(size, count, size, count)

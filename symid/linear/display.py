@@ -1,0 +1,66 @@
+"""How results show themselves: as lines and tables, in text or in a notebook."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from html import escape
+from typing import Any
+
+from symid.names import quoted
+from symid.rendering.grid import grid_html, grid_text
+
+_Z_95 = 1.959963984540054
+
+
+class Table(Mapping[str, tuple[Any, ...]]):
+    """Columns of results by name. `pandas.DataFrame(dict(table))` makes a frame of them."""
+
+    def __init__(self, columns: Mapping[str, Iterable[Any]]) -> None:
+        self._columns = {name: tuple(values) for name, values in columns.items()}
+
+    def __getitem__(self, name: str) -> tuple[Any, ...]:
+        return self._columns[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __repr__(self) -> str:
+        return grid_text(self)
+
+    def _repr_html_(self) -> str:
+        return grid_html(self)
+
+
+class Displayed:
+    """A result that prints as the lines and tables of its `_blocks`."""
+
+    def _blocks(self) -> Iterator[str | Table]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return "\n".join(map(str, self._blocks()))
+
+    def _repr_html_(self) -> str:
+        return "".join(
+            f"<div>{escape(block)}</div>" if isinstance(block, str) else grid_html(block)
+            for block in self._blocks()
+        )
+
+
+def interval_columns(
+    name: str, values: Iterable[float], se: Iterable[float]
+) -> dict[str, list[Any]]:
+    """Return the columns `name`, se, lower and upper, the last two being a 95% interval."""
+    pairs = [(float(value), float(error)) for value, error in zip(values, se, strict=True)]
+    return {
+        name: [value for value, _ in pairs],
+        "se": [error for _, error in pairs],
+        "lower": [value - _Z_95 * error for value, error in pairs],
+        "upper": [value + _Z_95 * error for value, error in pairs],
+    }
+
+
+def edge_text(path: Sequence[str], arrow: str = "->") -> str:
+    """Return an edge, or a longer path, as in `A -> B`."""
+    return f" {arrow} ".join(map(quoted, path))
