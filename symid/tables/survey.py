@@ -58,12 +58,17 @@ def surveyed(cells: Cells, places: Sequence[str]) -> tuple[dict[str, Survey], in
     query = [column.unique().implode() for column in unusual]
     last = pl.DataFrame(schema=cells.body.collect_schema())
     rows, parts = 0, [last.select(query)]
-    # In batches, since a lazy `unique` keeps all its input. With every column, since polars
-    # checks the width of a row only if it reads all of it.
-    for batch in cells.body.collect_batches(chunk_size=max(1000, _BATCH_CELLS // last.width)):
+
+    def take(batch: pl.DataFrame) -> None:
+        nonlocal rows, last
         rows += batch.height
         parts.append(batch.select(query))
         last = pl.concat([last, batch.tail(_LAST_ROWS)]).tail(_LAST_ROWS)
+
+    # In batches, since a lazy `unique` keeps all its input. With every column, since polars
+    # checks the width of a row only if it reads all of it.
+    size = max(1000, _BATCH_CELLS // last.width)
+    cells.body.sink_batches(take, chunk_size=size, engine="streaming")
     found = pl.concat(parts)
     surveys = {}
     for place, kind in usual.items():
