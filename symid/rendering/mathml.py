@@ -87,8 +87,8 @@ def _row(parts: tuple[Tex, ...]) -> str:
     for kind, run in groupby((part for part in parts if part.head not in _SILENT), _kind):
         if kind == "number":
             elements.append(f"<mn>{''.join(part.head for part in run)}</mn>")
-        elif kind == "prime" and elements:
-            elements[-1] = f"<msup>{elements[-1]}<mo>{'′' * len(list(run))}</mo></msup>"
+        elif kind == "prime":  # the sign is raised already; as a superscript it all but vanishes
+            elements.append(f"<mtext>{'′' * len(list(run))}</mtext>")
         else:
             elements += map(_element, run)
     return elements[0] if len(elements) == 1 else f"<mrow>{''.join(elements)}</mrow>"

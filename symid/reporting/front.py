@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from symid.api.failure import NotIdentified
+from symid.api.failure import NoFormula
 from symid.api.formula import Formula
 from symid.api.graph import GraphLike, as_graph
 from symid.api.identification import identify
@@ -99,10 +99,9 @@ def report(
     findings: list[Part]
     try:
         formula = identify(query, graph, given=given, differs=differs)
-    except NotIdentified as error:
-        status, findings = "not identified", list(sections.not_identified(error, graph, symbols))
-    except Undecided as error:
-        status, findings = "undecided", [Heading("Where the search ends"), say(str(error))]
+    except NoFormula as error:
+        status = "undecided" if isinstance(error, Undecided) else "not identified"
+        findings = list(sections.no_formula(error, graph, symbols))
     else:
         if data is not None:
             from symid.estimation import estimate as estimated

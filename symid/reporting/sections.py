@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from symid.api.drawing import draw
-from symid.api.failure import NotIdentified
+from symid.api.failure import NoFormula, NotIdentified
 from symid.api.formula import Formula
 from symid.api.graph import Graph
-from symid.errors import LimitError, MissingExtra
+from symid.errors import LimitError, MissingExtra, Undecided
 from symid.identification.problem import Problem
 from symid.rendering.document import Block, Equation, Heading, Names, say
 from symid.reporting.assumptions import assumptions
@@ -29,7 +29,9 @@ _SIGNS = {
 }
 
 
-def question(problem: Problem, graph: Graph, verdict: str, symbols: Any) -> Iterator[Part]:
+def question(
+    problem: Problem, graph: Graph, verdict: str, symbols: Mapping[str, str]
+) -> Iterator[Part]:
     """Yield the query with its verdict, and the graph."""
     sources = [piece for source in problem.given for piece in ("; ", source)][1:]
     yield say(
@@ -43,6 +45,9 @@ def question(problem: Problem, graph: Graph, verdict: str, symbols: Any) -> Iter
     signs = (sentence for part, sentence in _SIGNS.items() if getattr(graph, part))
     yield _picture(graph, " ".join(["An arrow allows a direct effect.", *signs]), symbols=symbols)
     yield Listing(str(graph.replace(positions={})))
+    renamed = (name for name in graph.names if name in symbols)
+    if legend := [piece for name in renamed for piece in ("; ", Names((name,)), f" for {name}")]:
+        yield say("The formulas write ", *legend[1:], ".")
 
 
 def identified(formula: Formula, estimate: "Estimate | None") -> Iterator[Part]:
@@ -67,15 +72,23 @@ def identified(formula: Formula, estimate: "Estimate | None") -> Iterator[Part]:
         yield from _demoted(formula.explain().blocks)
 
 
-def not_identified(error: NotIdentified, graph: Graph, symbols: Any) -> Iterator[Part]:
-    """Yield the reason, the counterexample and what would help."""
-    yield Heading("Why there is no formula")
+def no_formula(error: NoFormula, graph: Graph, symbols: Mapping[str, str]) -> Iterator[Part]:
+    """Yield the reason, any counterexample, and what would help."""
+    yield Heading("What stands in the way")
     yield say(error.obstacle.reason)
     for source, why in zip(error.problem.given, error.obstacle.refusals, strict=False):
         yield say(source, f": {why}.")
     if error.hedge:
         caption = "The hedge: the district that is needed in blue, and the rest in orange."
         yield _picture(graph, caption, hedge=error.hedge, symbols=symbols)
+    if isinstance(error, NotIdentified) and error.has_counterexample:
+        yield Heading("Counterexample")
+        try:
+            yield from error.counterexample().blocks()
+        except Undecided as none_found:
+            yield say(str(none_found))
+    yield Heading("What would help")
+    yield from error.remedies().blocks()
 
 
 def _picture(graph: Graph, caption: str, **options: Any) -> Part:

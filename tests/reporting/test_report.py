@@ -54,6 +54,16 @@ def test_an_identified_query_with_data():
         assert "left out for missing values are like" in " ".join(document.split())
 
 
+def test_a_query_that_is_not_identified():
+    result = symid.report("E[Y | do(X=1)] - E[Y | do(X=0)]", BOW)
+    assert (result.status, result.formula) == ("not identified", None)
+    assert Page(result.html()).headings[2:] == ["Counterexample", "What would help"]
+    assert "4/5" in result.latex()
+    worlds = symid.report("p(Y[X=0]=0, Y[X=1]=1)", "X -> Y")
+    assert worlds.status == "not identified"
+    assert "Counterexample" not in Page(worlds.html()).headings
+
+
 def test_assumptions_follow_the_graph_and_the_query():
     def assumed(*arguments, **options):
         text = " ".join(symid.report(*arguments, **options).text().split())
@@ -76,7 +86,9 @@ def test_sources_are_passed_on():
 
 def test_latex_options_are_passed_on():
     options = {"probability": "P", "symbols": {"X": r"\xi"}}
-    assert r"P(Y \mid \mathrm{do}(\xi))" in symid.report(EFFECT, "X -> Y", latex=options).latex()
+    latex = symid.report(EFFECT, "X -> Y", latex=options).latex()
+    assert r"P(Y \mid \mathrm{do}(\xi))" in latex
+    assert r"The formulas write $\xi$ for X." in latex
 
 
 @pytest.mark.parametrize("options", [{"latex": {"width": 1}}, {"method": "plug-in"}])
@@ -152,6 +164,7 @@ def test_a_browser_lays_out_the_mathematics(tmp_path):
         ([BOW, "E[Y | do(X)]", "--given", "p(Y | do(X))=data.csv"], 0, "6.25"),
         ([BOW, EFFECT, "--given", "p(Y | do(X))"], 0, "Derivation"),
         ([BOW, EFFECT, "data.csv"], 1, "give no estimate"),
+        (["X -> Y -> S; S [selected]", EFFECT], 3, "neither find a formula"),
         (["X -> Y", EFFECT, "absent.csv"], 2, "absent.csv"),
         (["X -> Y", EFFECT, "-o", "report.doc"], 2, ".html"),
         (["X -> Y"], 2, "no query"),
