@@ -155,6 +155,9 @@ def kinds_of(graph, x, y, rng):
     yield "transport", f"p*{ordinary[1:]}", graph, {"differs": [rng.choice(between or [z])]}
     selected = graph.replace(directed=[*graph.directed, (x, "S")], selected=["S"])
     yield "selection", ordinary, selected, {}
+    census = [study().replace(")", " | S=1)"), f"p({z})"]
+    selected = graph.replace(directed=[*graph.directed, (z, "S")], selected=["S"])
+    yield "selection, with a census", ordinary, selected, {"given": census}
     yield "effect on the treated", f"E[{y}[{x}=0] | {x}=1]", graph, {}
     yield "mediation", f"E[{y}[{x}=1, {(between or [z])[0]}[{x}=0]]]", graph, {}
 

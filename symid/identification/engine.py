@@ -40,7 +40,7 @@ from symid.identification.spelling import Speller
 Task = Effect | Counterfactual
 Solved = SolvedEffect | SolvedCounterfactual
 _MOST_TRIES = 500  # sets of variables that the search for other formulas looks at
-_MOST_TRIES_TO_MIX = 16
+_MOST_TRIES_TO_MIX, _MOST_VERTICES_TO_MIX = 16, 20  # for formulas beyond the shortest
 
 
 class Identification(NamedTuple):
@@ -71,7 +71,7 @@ def solve(problem: Problem) -> Identification | Obstacle:
             continue
         found = _projections(problem, task)
         if isinstance(found, Obstacle):
-            return found if found.proven else _mixed(problem) or found
+            return found if found.proven else _mixed(problem, tasks) or found
         solved = [task.solve(projection) for projection in found]
         parts.append(min(solved, key=lambda part: part.length()) if solved[1:] else solved[0])
     return _assemble(problem, parts)
@@ -157,7 +157,9 @@ def _projections(problem: Problem, task: Task) -> list[Projection] | Obstacle:
     blocked = blocked_district(graph, complete, task.demand)
     found = [] if blocked else short_projections(graph, complete, task.demand)
     if len(complete) < len(sources):
-        found += partial_projections(graph, sources, task.demand, thorough=not found)
+        # A selected sample and a census combine term by term, which `_mixed` tries instead.
+        thorough = not found and not any(source.selected for source in complete)
+        found += partial_projections(graph, sources, task.demand, thorough)
     if found:
         return found
     if _measure_all(problem, sources):
@@ -174,17 +176,26 @@ def _measure_all(problem: Problem, sources: Sequence[Source]) -> bool:
     return not any(graph.vertices & ~(s.measured | s.do | selected) for s in sources)
 
 
-def _mixed(problem: Problem) -> Identification | None:
+def _mixed(problem: Problem, tasks: Sequence[Task]) -> Identification | None:
     """Return an ordinary formula whose terms the sources supply one by one."""
     from symid.identification.mixing import substituted, substitutions
 
+    is_plain = not any(t.quantity.conditions or t.quantity.is_counterfactual for t in tasks)
+    if (
+        is_plain
+        and len(problem.given) == 1
+        and _measure_all(problem, problem.sources(tasks[0].quantity))
+    ):
+        return None  # Fixing has already got all there is to get from one selected sample.
     first = solve(problem._replace(given=()))
     if isinstance(first, Obstacle):
         return None
     by_label = {
         TARGET if q.in_target else OBSERVED: problem.sources(q) for q in quantities(problem.query)
     }
-    for solution in filter(None, chain([first], other_solutions(first, _MOST_TRIES_TO_MIX))):
+    is_small = all(task.demand.ancestral.bit_count() <= _MOST_VERTICES_TO_MIX for task in tasks)
+    others = other_solutions(first, _MOST_TRIES_TO_MIX) if is_small else ()
+    for solution in filter(None, chain([first], others)):
         estimand = solution.estimand
         found = substitutions(estimand, problem.graph.admg, by_label)
         if found is not None:

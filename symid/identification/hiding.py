@@ -34,9 +34,11 @@ def hide(graph: Admg, order: list[int], holds: Verdict) -> Bits:
         trial, added = list(siblings), 0
         for v in batch:
             added |= 1 << v
-            trial[v] |= graph.children[v]
-            for child in members(graph.children[v]):
+            trial[v] |= (children := graph.children[v])
+            while children:
+                child = children.bit_length() - 1
                 trial[child] |= 1 << v
+                children ^= 1 << child
         if holds(trial, hidden | added, closure(trial, added, graph.vertices)):
             siblings, hidden = trial, hidden | added
             start += len(batch)
@@ -52,6 +54,9 @@ def greedy_hidings(graph: Admg, spare: Bits, holds: Verdict) -> list[Bits]:
     order = members(spare)
     latest_first = hide(graph, order[::-1], holds)
     if latest_first == spare or len(order) == 1:
+        return [latest_first]
+    # What cannot be hidden even alone is kept in any order.
+    if all(hide(graph, [v], holds) == 0 for v in members(spare ^ latest_first)):
         return [latest_first]
     return list(dict.fromkeys([latest_first, hide(graph, order, holds)]))
 

@@ -56,7 +56,7 @@ def _special(sources: Sequence[Source], demand: Demand) -> tuple[Bits, Bits]:
     """Return the vertices whose districts may fail, and the ancestral set that holds them."""
     special, scope = demand.anchors, demand.ancestral
     for source in sources:
-        special |= source.do | source.differs | source.held
+        special |= source.altered
         scope |= source.held
     return special & scope, scope
 

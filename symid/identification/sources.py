@@ -7,6 +7,7 @@ Bareinboim and Tian 2015).
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from symid.errors import QueryError, suggestion
@@ -33,9 +34,14 @@ class Source(NamedTuple):
     held: Bits = 0
     differs: Bits = 0
 
+    @property
+    def altered(self) -> Bits:
+        """The vertices whose mechanisms it replaces or distorts."""
+        return self.do | self.held | self.differs
+
     def yields(self, parents: Edges, siblings: Edges, district: Bits, within: Bits) -> bool:
         """Return whether fixing reaches `district`, if all of `within` is measured."""
-        if district & (self.do | self.held | self.differs):
+        if district & self.altered:
             return False
         return enclosure(parents, siblings, district, within & ~self.do, self.held) == district
 
@@ -135,7 +141,12 @@ def unreachable(
     sources: Sequence[Source], parents: Edges, siblings: Edges, needed: Bits, within: Bits
 ) -> Bits:
     """Return the first district of `needed` inside `within` that no source yields, or 0."""
-    for district in components(siblings, needed & within):
+    # A district with no sibling outside itself needs no fixing, if the first source is intact there.
+    doubtful = neighbours(siblings, within & ~needed) | sources[0].altered if sources else needed
+    needed &= within
+    while seeds := needed & doubtful:
+        district = closure(siblings, seeds & -seeds, needed)
+        needed ^= district
         for source in sources:
             if source.yields(parents, siblings, district, within):
                 break
@@ -152,25 +163,25 @@ def assign(
     A district goes to the source that needs the fewest rounds of fixing, then the fewest words.
     """
     offers = [(source, source.distribution(graph)) for source in sources]
+    if len(offers) == 1 and offers[0][1].graph.vertices == graph.vertices:
+        blocked = unreachable(sources, graph.parents, graph.siblings, needed, graph.vertices)
+        return None if blocked else [(offers[0][1], needed)] * bool(needed)
     taken: dict[Distribution, Bits] = {}
     for district in components(graph.siblings, needed):
         family = district | neighbours(graph.parents, district)
-        able = [
-            offer
-            for source, offer in offers
-            if not family & ~offer.graph.vertices
-            and source.yields(
-                offer.graph.parents, offer.graph.siblings, district, offer.graph.vertices
-            )
-        ]
+        able = []
+        for source, offer in offers:
+            _, _, measured, parents, _, siblings, _ = offer.graph
+            if not family & ~measured and source.yields(parents, siblings, district, measured):
+                able.append(offer)
         if not able:
             return None
-        best = min(able, key=lambda offer: _effort(offer, district)) if able[1:] else able[0]
+        best = min(able, key=partial(_effort, district)) if able[1:] else able[0]
         taken[best] = taken.get(best, 0) | district
     return list(taken.items())
 
 
-def _effort(offer: Distribution, district: Bits) -> tuple[int, int]:
+def _effort(district: Bits, offer: Distribution) -> tuple[int, int]:
     blocks = fixing_blocks(offer.graph, district, offer.graph.vertices & ~offer.do, offer.held)
     sums_after_division = "".join("s" if by_sum else "d" for by_sum, _ in blocks).count("ds")
     return sums_after_division, (offer.do | offer.selected).bit_count()

@@ -71,7 +71,7 @@ class Cells:
         return len(self.combinations[self.columns[axis]][0])
 
     def place(self, table: int, labels: Sequence[str]) -> tuple[Array, Array]:
-        """Return the cells that match the constants in `labels`, and their places on its axes."""
+        """Return whether each cell matches the constants in `labels`, and its place on the axes."""
         codes, size = self.codes[table], len(self.tables[table].weights)
         matches, place = np.ones(size, bool), np.zeros(size, np.intp)
         for label in labels:
@@ -79,8 +79,7 @@ class Cells:
                 matches &= codes[self.constants[label][0],] == self.chosen[label]
             else:
                 place = place * self.size(label) + codes[self.columns[label]]
-        cells = np.flatnonzero(matches)
-        return cells, place[cells]
+        return matches, place
 
     def constant(self, label: str) -> Any:
         """Return the data's label for a constant, or the value as typed if no table has it."""

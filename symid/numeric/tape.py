@@ -6,7 +6,9 @@ otherwise it spreads. NumPy only: exported modules hold a copy.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,19 +18,39 @@ from symid.tables.tally import Array, as_numbers
 
 Axes = tuple[str, ...]
 Point = Mapping[str, int]
-BATCH = ""  # the axis along which a reverse pass treats several estimates at once
+Operand = tuple[Axes, Array]
 # No table is larger than this or, if more, than this many times the combinations in the data.
 LARGEST_TABLE, MOST_SPARSE = 10_000_000, 20
 ALL_TABLES = 200_000_000
 
 
+class Link(NamedTuple):
+    """An input of an operation. The product of `slope()` is the derivative in it.
+
+    `renamed` maps the result's axes to the input's, where their names differ.
+    """
+
+    source: "Factor"
+    slope: Callable[[], Sequence[Operand]]
+    renamed: Mapping[str, str] | None = None
+
+
+class Leaf(NamedTuple):
+    """A count: its table, the column that it sums if any, and where it puts the table's cells."""
+
+    table: int
+    times: str | None
+    counted: Array
+    places: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """An array with named axes. `inputs` pairs each factor behind it with its reverse step."""
+    """An array with named axes, and the `inputs` that it was computed from."""
 
     axes: Axes
     values: Array
-    inputs: Sequence[tuple["Factor", Callable[[Array], Array]]] = ()
+    inputs: Sequence[Link] = ()
     # For an undefined entry: the input and the entry of it to blame, or the reason in words.
     blame: Callable[[Point], tuple["Factor", Point] | str] | None = None
 
@@ -52,7 +74,7 @@ class Factor:
         return cause
 
 
-def contract(operands: Sequence[tuple[Axes, Array]], keep: Axes) -> Array:
+def contract(operands: Sequence[Operand], keep: Axes) -> Array:
     """Return the product of arrays, summed over all axes but `keep`, which may add new ones."""
     number = {
         axis: i for i, axis in enumerate(dict.fromkeys(a for axes, _ in operands for a in axes))
@@ -80,8 +102,7 @@ class Tape:
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
         self.factors: list[Factor] = []
-        # Each count's table, the outcome that it sums, its cells, and their places in it.
-        self.leaves: dict[Factor, tuple[int, str | None, Array, Array]] = {}
+        self.leaves: dict[Factor, Leaf] = {}
         self.allocated = 0
         self.occurring = sum(len(table.weights) for table in cells.tables)
 
@@ -102,13 +123,13 @@ class Tape:
         """Return the total weight of each combination, or its total of the column `times`."""
         axes = tuple(label for label in labels if label not in self.cells.constants)
         shape, counts = self.reserve(axes), self.cells.tables[table]
-        cells, places = self.cells.place(table, labels)
+        counted, places = self.cells.place(table, labels)
         totals = counts.weights
         if times is not None:
             totals = counts.sums[1, (times,)] + counts.shifts[times] * totals
-        values = np.bincount(places, totals[cells], prod(shape)).astype(float, copy=False)
+        values = np.bincount(places, totals * counted, prod(shape))
         factor = self.record(Factor(axes, values.reshape(shape)))
-        self.leaves[factor] = table, times, cells, places
+        self.leaves[factor] = Leaf(table, times, counted, places)
         return factor
 
     def constant(self, number: float) -> Factor:
@@ -132,9 +153,8 @@ class Tape:
                 reached = contract([(factor.axes, 1.0 * np.isnan(factor.values)), *weighty], axes)
                 values = np.where(reached > 0, np.nan, values)
 
-        def reverse(i: int) -> Callable[[Array], Array]:
-            others, keep = clean[:i] + clean[i + 1 :], (BATCH, *factors[i].axes)
-            return lambda slope: contract([((BATCH, *axes), slope), *others], keep)
+        def others(i: int) -> Sequence[Operand]:
+            return clean[:i] + clean[i + 1 :]
 
         def blame(point: Point) -> tuple[Factor, Point]:
             point = {axis: point[axis] for axis in axes}
@@ -145,7 +165,7 @@ class Tape:
             culprit, *places = np.argwhere(guilty)[0]
             return factors[culprit], {**point, **dict(zip(rest, places, strict=True))}
 
-        inputs = [(factor, reverse(i)) for i, factor in enumerate(factors)]
+        inputs = [Link(factor, partial(others, i)) for i, factor in enumerate(factors)]
         return self.record(Factor(axes, values, inputs, blame))
 
     def divide(
@@ -154,21 +174,24 @@ class Tape:
         """Return `above / below`, undefined where `below` is zero."""
         axes = union(above, below)
         self.reserve(axes)
-        divisor = np.where(below.on(axes) == 0, np.nan, below.on(axes))
-        values = above.on(axes) / divisor
+        divisor = Factor(below.axes, np.where(below.values == 0, np.nan, below.values))
+        values = above.on(axes) / divisor.on(axes)
 
         def zero_divisor(point: Point) -> str:
             where = self.cells.describe(below.axes, point)
             return "the formula divides by zero" + (f" where {where}" if where else "")
 
-        slopes = (lambda: defined(1 / divisor)), (lambda: defined(-values / divisor))
+        slopes = (
+            lambda: [(below.axes, defined(1 / divisor.values))],
+            lambda: [(axes, defined(-values / divisor.on(axes)))],
+        )
         return self.elementwise((above, below), values, slopes, reason or zero_divisor)
 
     def subtract(self, left: Factor, right: Factor) -> Factor:
         """Return `left - right`."""
         axes = union(left, right)
         self.reserve(axes)
-        slopes = (lambda: np.array(1.0)), (lambda: np.array(-1.0))
+        slopes = (lambda: [((), np.array(1.0))]), (lambda: [((), np.array(-1.0))])
         return self.elementwise((left, right), left.on(axes) - right.on(axes), slopes, str)
 
     def rename(self, factor: Factor, labels: Mapping[str, str]) -> Factor:
@@ -177,16 +200,15 @@ class Tape:
         chosen = {a: self.cells.chosen[b] for a, b in new.items() if b in self.cells.constants}
         piece = factor.at(chosen)
 
-        def reverse(slope: Array) -> Array:
-            whole = np.zeros((len(slope), *factor.values.shape))
-            whole[:, *(chosen.get(axis, slice(None)) for axis in factor.axes)] = slope
-            return whole
+        def indicators() -> Sequence[Operand]:
+            return [((a,), 1.0 * (np.arange(self.cells.size(a)) == i)) for a, i in chosen.items()]
 
         def blame(point: Point) -> tuple[Factor, Point]:
             return factor, chosen | {axis: point[new[axis]] for axis in piece.axes}
 
         axes = tuple(new[axis] for axis in piece.axes)
-        return self.record(Factor(axes, piece.values, [(factor, reverse)], blame))
+        link = Link(factor, indicators, dict(zip(axes, piece.axes, strict=True)))
+        return self.record(Factor(axes, piece.values, [link], blame))
 
     def pool(
         self, above: Factor, below: Factor, shares: Factor, outcomes: Sequence[str] = ()
@@ -217,21 +239,17 @@ class Tape:
         self,
         factors: Sequence[Factor],
         values: Array,
-        slopes: Sequence[Callable[[], Array]],
+        slopes: Sequence[Callable[[], Sequence[Operand]]],
         reason: Callable[[Point], str],
     ) -> Factor:
         """Record an entry-by-entry result, given its derivative in each of `factors`."""
         axes = union(*factors)
 
-        def reverse(factor: Factor, derivative: Callable[[], Array]) -> Callable[[Array], Array]:
-            keep = (BATCH, *factor.axes)
-            return lambda slope: contract([((BATCH, *axes), slope * derivative())], keep)
-
         def blame(point: Point) -> tuple[Factor, Point] | str:
             guilty = [factor for factor in factors if np.isnan(factor.at(point).values).any()]
             return (guilty[0], point) if guilty else reason(point)
 
-        inputs = [(f, reverse(f, slope)) for f, slope in zip(factors, slopes, strict=True)]
+        inputs = [Link(f, slope) for f, slope in zip(factors, slopes, strict=True)]
         return self.record(Factor(axes, np.asarray(values), inputs, blame))
 
     def reserve(self, axes: Axes) -> tuple[int, ...]:
@@ -244,7 +262,8 @@ class Tape:
             raise LimitError(
                 f"The formula is too large for memory: it needs a table of {prod(shape):,} cells, "
                 f"over {names}, and the data have {self.occurring:,} combinations.\n"
-                "Give the treatments values, merge rare levels, or fit models with symid.estimate."
+                "Give the treatments values, merge rare levels, or fit working models: "
+                "estimate with method='doubly robust'."
             )
         return shape
 

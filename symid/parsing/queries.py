@@ -12,32 +12,37 @@ from symid.names import LETTER, quoted, unquoted
 from symid.parsing.language import Language, Mistake
 
 
+def _events(parts: list[Any]) -> list[Event]:
+    """Return the events of a list that also holds runs of plain names."""
+    events: list[Event] = []
+    for part in parts:
+        events += [part] if type(part) is Event else map(Event, part.replace(",", " ").split())
+    return events
+
+
 class _Builder:
-    @staticmethod
-    def event(parts: list[Any]) -> Event:
-        name = unquoted(parts[0])
-        if len(parts) == 1:
-            return Event(name)
-        if isinstance(parts[-1], Token):
-            return Event(name, unquoted(parts[-1]), tuple(parts[1:-1]))
-        return Event(name, None, tuple(parts[1:]))
+    do = staticmethod(_events)
 
     @staticmethod
-    def do(events: list[Event]) -> list[Event]:
-        return events
+    def event(parts: list[Any]) -> Event:
+        has_value = isinstance(parts[-1], Token) and parts[-1].type == "VALUE"
+        value = unquoted(parts.pop()) if has_value else None
+        return Event(unquoted(parts[0]), value, tuple(_events(parts[1:])))
 
     @staticmethod
     def quantity(parts: list[Any]) -> Quantity:
-        opening, outcomes = parts[0], list[Event]()
-        treatments, conditions = list[Event](), list[Event]()
+        opening = parts[0]
+        outcomes: list[Event] = []
+        treatments: list[Event] = []
+        conditions: list[Event] = []
         side = outcomes
         for part in parts[1:]:
-            if isinstance(part, Event):
-                side.append(part)
-            elif isinstance(part, list):
+            if type(part) is list:
                 treatments += part
-            else:
+            elif type(part) is Token and part.type == "BAR":
                 side = conditions
+            else:
+                side += _events([part])
         is_mean = opening[0] == "E"
         if is_mean and (len(outcomes) > 1 or outcomes[0].value is not None):
             raise Mistake(

@@ -15,13 +15,13 @@ from sympy.printing.pycode import PythonCodePrinter
 from symid.expression.nodes import Estimand
 from symid.expression.notation import query_text
 from symid.expression.scope import free_variables
-from symid.numeric import cells, inference, tape
+from symid.numeric import cells, gradient, inference, tape
 from symid.numeric.compiler import Step
 from symid.numeric.plan import Plan
 from symid.rendering.text import estimand_text
 from symid.tables import tally
 
-_RUNTIME = (tally, cells, tape, inference)
+_RUNTIME = (tally, cells, tape, gradient, inference)
 _MODULE = '''\
 """Plug-in estimates of one causal query. Written by symid; needs only NumPy.
 
