@@ -60,8 +60,10 @@ class _Syntax:
         return parts[0], False
 
     @staticmethod
-    def chain(parts: list[Any]) -> _Chain:
-        marks = list(parts.pop()) if len(parts) % 2 == 0 else []
+    def chain(parts: list[Any]) -> _Chain | _Mark:
+        marks: list[_Mark] = parts.pop() if len(parts) % 2 == 0 else []
+        if len(marks) == 1 and marks[0].key == "bb" and parts == ["graph"]:
+            return marks[0]  # dagitty's other way to set the bounding box
         return _Chain(parts[::2], parts[1::2], marks)
 
     @staticmethod

@@ -34,6 +34,7 @@ SPELLINGS = [
     ("dag { blood%20pressure -> %C3%A9 }", '"blood pressure" -> é'),
     ('dag { "50%20" -> "a\\"b" }', """'50%20' -> 'a"b'"""),
     ('dag { X -> Y [beta=-.3, label="a b", pos="1,2"] X [latent=0] }', "X -> Y"),
+    ('dag { graph [bb="0,0,1,1"] X }', "X"),
     ("X --> Y <-- Z", "X -> Y <- Z"),
     ('U [observed="no"]; X -> Y [dir=both]', "U [latent]; X <-> Y"),
     ("graph [latent]; graph -> digraph -> dag", '"graph" -> "digraph" -> "dag"; "graph" [latent]'),
