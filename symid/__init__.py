@@ -19,7 +19,7 @@ _HOMES = {
     "api.failure": "NotIdentified",
     "api.identification": "alternatives identify is_identified",
     "api.verification": "verify",
-    "api.criteria": "adjustment_sets check_adjustment front_door_sets instruments "
+    "api.criteria": "adjustment_roles adjustment_sets check_adjustment front_door_sets instruments "
     "optimal_adjustment_set",
     "api.drawing": "draw",
     "tables.files": "TableFile",

@@ -182,7 +182,10 @@ class Algebra:
             if isinstance(factor, Conditional):
                 tidied += replacements.get(factor, (factor,))
             elif isinstance(factor, Margin):
-                tidied.append(Margin(factor.bound, self.tidy(factor.body, replacements)))
+                bound, body = factor.bound, self.tidy(factor.body, replacements)
+                if len(body) == 1 and isinstance(body[0], Margin):
+                    bound, body = bound | body[0].bound, body[0].body
+                tidied.append(Margin(bound, body))
             else:
                 above, below = (self.tidy(s, replacements) for s in (factor.above, factor.below))
                 tidied.append(Quotient(above, below, factor.head, factor.tail))

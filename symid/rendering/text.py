@@ -1,5 +1,6 @@
 """Formulas as plain text, in the form that `verify` reads back."""
 
+import re
 from types import UnionType
 
 from symid.expression.nodes import (
@@ -65,9 +66,10 @@ class _Printer(dict[Variable, str]):
                     self.bracketed(side, Sum | Product | Difference) for side in (left, right)
                 )
             case Value(variable):
-                text = self[variable]
-                # Bare, a name made of digits would read as a number.
-                return f'"{variable.name}"' + "'" * variable.primes if text[0].isdigit() else text
+                if not re.match(r"[\d.Σ]|sum_|where'*$", self[variable]):
+                    return self[variable]
+                # Bare, these names would read as a number or a keyword.
+                return f'"{variable.name}"' + "'" * variable.primes
             case Constant(number):
                 return str(number)
         raise AssertionError(f"not an expression: {expr!r}")
