@@ -35,7 +35,7 @@ _OVER = Joint(r" \Big/ ", r"\Big/ ")
 _GIVEN = Joint(r" \mid ", r"{}\mid ")
 _SPACE = Joint(" ")
 _SUMMAND = Joint(" ", tight=True)
-_DIFFERENTIAL = Joint(r"\, ")
+_DIFFERENTIAL = Joint(r"\, ", tight=True)
 _REMARK = Joint(r" \quad ")
 _UNDER_SUM = 9.0  # em: a longer list of summed variables is stacked
 _STACKED_ROWS = 4

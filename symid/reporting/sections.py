@@ -60,7 +60,9 @@ def identified(formula: Formula, estimate: "Estimate | None") -> Iterator[Part]:
     assumed = list(assumptions(formula))
     if estimate:
         yield from _estimates(estimate)
-        assumed.append(say("The rows of the data are independent draws."))
+        assumed.append(say("The rows of the data, or their clusters, are independent draws."))
+        if estimate.models:
+            assumed.append(say("The working models are right, as far as the method needs them."))
         if estimate.left_out:
             assumed.append(say("The rows left out for missing values are like those that remain."))
     yield Heading("Assumptions")

@@ -12,6 +12,9 @@ from symid.cli import main
 from symid.names import quoted
 from tests.rendering.typesetting import AWKWARD, HOSTILE, compiled, needs_pdflatex
 
+# The tables here are tiny, and the estimates say so.
+pytestmark = pytest.mark.filterwarnings("ignore::symid.errors.SymidWarning")
+
 FRONT_DOOR = "X -> M -> Y; X <-> Y"
 BOW = "Z -> X -> Y; X <-> Y"
 EFFECT = "p(Y | do(X))"
@@ -161,6 +164,8 @@ def test_a_browser_lays_out_the_mathematics(tmp_path):
         ([FRONT_DOOR, EFFECT, "--format", "latex", "--title", "5%"], 0, r"5\%"),
         (["X -> Y", "E[Y | do(X)]", "data.csv"], 0, "6.25"),
         (["X -> Y; X [exposure]; Y [outcome]", "data.csv", "--categorical", "Y"], 0, "Estimates"),
+        (["X -> Y", "E[Y | do(X)]", "data.csv", "--level", "0.8"], 0, "80% intervals"),
+        (["X -> Y", "E[Y | do(X)]", "data.csv", "--method", "regression"], 0, "models are right"),
         ([BOW, "E[Y | do(X)]", "--given", "p(Y | do(X))=data.csv"], 0, "6.25"),
         ([BOW, EFFECT, "--given", "p(Y | do(X))"], 0, "Derivation"),
         ([BOW, EFFECT, "data.csv"], 1, "give no estimate"),

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from symid.api.graph import Graph
 from symid.cli import ANSWERED, REFUTED, UNDECIDED
-from symid.cli.inputs import takes_graph, takes_table_options, takes_weights
+from symid.cli.commands import estimate
+from symid.cli.inputs import takes_graph, takes_table_options
 from symid.cli.latex_options import takes_latex_options
 from symid.cli.sources import takes_sources
 
@@ -27,12 +29,6 @@ _STATUSES = {"identified": ANSWERED, "not identified": REFUTED, "undecided": UND
     help="The format, if not HTML or that of the file.",
 )
 @click.option("--title", help="The document's title.")
-@click.option("--method", metavar="NAME", help="The estimator, as for `symid estimate`.")
-@click.option(
-    "--categorical", metavar="COLUMN", multiple=True, help="A column of numbers that are labels."
-)
-@click.option("--level", type=float, help="The level of the intervals, if not 0.95.")
-@takes_weights
 @takes_sources
 @takes_table_options
 @takes_latex_options
@@ -68,7 +64,12 @@ def command(
         raise click.UsageError("With --given, each table follows its distribution: drop DATA.")
     tables = {source: table_file(file) for source, file in files.items() if file}
     data = table_file(path) if path else tables or None
-    chosen = {name: value for name, value in options.items() if value not in (None, ())}
+    context = click.get_current_context()
+    chosen = {
+        name: value
+        for name, value in options.items()
+        if context.get_parameter_source(name) is not ParameterSource.DEFAULT
+    }
     result = report(query, graph, data, given=list(files) or None, **chosen)
     content = getattr(result, form)()
     if output:
@@ -77,4 +78,13 @@ def command(
         click.echo(content.encode(), nl=False)  # both formats promise UTF-8
     if result.status != "identified":
         click.echo(f"The query is {result.status}. The report says why.", err=True)
-    click.get_current_context().exit(_STATUSES[result.status])
+    context.exit(_STATUSES[result.status])
+
+
+# Every option of an estimator is `symid estimate`'s own.
+_OWN = {parameter.name for parameter in command.params}
+command.params += [
+    option
+    for option in estimate.command.params
+    if isinstance(option, click.Option) and option.name not in _OWN
+]
