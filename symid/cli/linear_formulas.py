@@ -176,8 +176,10 @@ def markov(graph: Graph, limit: int) -> None:
     Example:
       symid linear markov "A -> B -> C"
     """
+    from symid.linear.display import plain_text
+
     click.echo(members := linear.markov_class(graph))
-    _echo_some((f"  {member}" for member in members), limit)
+    _echo_some((f"  {plain_text(member)}" for member in members), limit)
 
 
 @click.command()

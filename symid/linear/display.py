@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from typing import Any
 
+from symid.api.graph import Graph
 from symid.names import quoted
 from symid.rendering.grid import grid_html, grid_text
 
@@ -59,6 +60,12 @@ def interval_columns(
         "lower": [value - _Z_95 * error for value, error in pairs],
         "upper": [value + _Z_95 * error for value, error in pairs],
     }
+
+
+def plain_text(graph: Graph) -> str:
+    """Return a graph's text, without the list of vertices that would keep their order."""
+    joined = [name for edge in graph.directed + graph.bidirected for name in edge]
+    return str(graph.replace(names=[*joined, *graph.names], positions={}))
 
 
 def edge_text(path: Sequence[str], arrow: str = "->") -> str:

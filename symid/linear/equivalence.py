@@ -34,14 +34,14 @@ class Parametrisation(Displayed):
         return all(abs(prod(self.weights[e] for e in cycle_edges(tuple(c)))) < 1 for c in cycles)
 
     @property
-    def graph_text(self) -> str:
-        """The edges alone, without the graph's list of vertices."""
-        return "; ".join(map(edge_text, self.graph.directed))
+    def heading(self) -> str:
+        """What was reversed."""
+        cycles = " and ".join(edge_text((*cycle, cycle[0])) for cycle in self.reversed)
+        return f"Reversing {cycles}" if cycles else "As given"
 
     def _blocks(self) -> Iterator[str | Table]:
-        cycles = " and ".join(edge_text((*cycle, cycle[0])) for cycle in self.reversed)
         state = {True: " (stable)", False: " (unstable)", None: ""}[self.stable]
-        yield (f"Reversing {cycles}" if cycles else "As given") + f"{state}:"
+        yield f"{self.heading}{state}:"
         yield from (f"  {edge_text(e)}: {number_text(w)}" for e, w in self.weights.items())
         yield from ("  " + edge_text(e, "<->") for e in self.graph.bidirected)
 

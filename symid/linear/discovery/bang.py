@@ -78,7 +78,8 @@ def _groups(certifier: Certifier, errors: Errors) -> list[tuple[int, ...]]:
 def _cost(certifier: Certifier, errors: Errors) -> float:
     """Return the sum of the pairs' statistics, with each edge at the value that it had to pass."""
     problem = certifier.problem
-    hidden_cause = float(chdtri(9, problem.pair_level))
+    # An edge on its own gives way to a hidden cause just where its test rejects.
+    hidden_cause = problem.critical + float(chdtri(8, problem.alpha))
     total = 0.0
     for a, b in combinations(errors, 2):
         statistic = certifier.test(a, b).statistic

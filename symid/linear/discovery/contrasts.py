@@ -57,11 +57,15 @@ class Features(NamedTuple):
 def features(u: Array) -> Features:
     """Return the features of the rows of `u`."""
     rows = u.shape[1]
-    bump = np.exp(-0.5 * u * u)
+    squares = u * u
+    # Light tails tell most, and a wide bump sees them. Heavy ones call for a narrow bump.
+    rate = np.clip(np.vecdot(squares, squares) / rows - 2.5, 0.2, 1)
+    bump = np.exp(-0.5 * rate[:, None] * squares)
     values = np.stack([u, bump, u * bump], axis=1)
     means = values.mean(axis=2)
     slopes = np.stack(
-        [np.ones(len(u)), -means[:, 2], means[:, 1] - np.vecdot(u, values[:, 2]) / rows], axis=1
+        [np.ones(len(u)), -rate * means[:, 2], means[:, 1] - rate * np.vecdot(squares, bump) / rows],
+        axis=1,
     )
     values -= means[:, :, None]
     gram = values @ values.mT / rows + np.diag([0, _RIDGE, _RIDGE])

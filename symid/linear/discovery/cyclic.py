@@ -1,5 +1,6 @@
 """Cyclic graphs: from rough weights to the edges that pass their tests, by maximum likelihood."""
 
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -31,6 +32,7 @@ def cyclic_by_moments(problem: Problem) -> Learned:
 
 def _tested(problem: Problem, weights: Array, allowed: Array) -> Learned:
     """Return the graph in which Wald tests keep every edge, and score tests ask for no other."""
+    problem = replace(problem, alpha=problem.alpha / 2)  # each pair is tested both ways
     sample = problem.sample
     edges = problem.required | (allowed & _plausible(Likelihood(sample, weights)))
     check_limit(edges.sum(), CYCLIC_EDGES, "plausible edges", "Use fewer columns.")

@@ -11,8 +11,8 @@ from symid.errors import DataError, GraphError, OptionError, check_choice
 from symid.limits import check_limit
 from symid.linear.discovery import acyclic, cyclic
 from symid.linear.discovery.bang import bang
-from symid.linear.discovery.contrasts import negentropy
-from symid.linear.discovery.gaussian import LOOKS_GAUSSIAN, check_not_gaussian, gaussian_errors
+from symid.linear.discovery.contrasts import negentropy, unit
+from symid.linear.discovery.gaussian import LOOKS_GAUSSIAN, check_not_gaussian, look_gaussian
 from symid.linear.discovery.knowledge import Edges, edge_graph, posed
 from symid.linear.discovery.problem import FitTest, Learner
 from symid.linear.discovery.regression import least_squares
@@ -92,7 +92,7 @@ def discover(
     check_not_gaussian(sample)
     learner = LEARNERS[model][method]
     learned = learner(problem)
-    gaussian = gaussian_errors(sample, learned.weights)
+    gaussian = look_gaussian(unit(sample.x - learned.weights.T @ sample.x))
     if gaussian.all():
         raise DataError(LOOKS_GAUSSIAN)
     return described(model, method, names, problem, learner, learned, gaussian, seed)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from symid.linear.discovery.contrasts import cross_moments, features
-from symid.linear.discovery.gaussian import GAUSSIAN_LEVEL
+from symid.linear.discovery.gaussian import look_gaussian
 from symid.linear.discovery.problem import FitTest
 from symid.linear.sample import Sample
 from symid.tables.tally import Array
@@ -28,8 +28,7 @@ class Likelihood:
         errors /= self.spreads[:, None]
         self.features = features(errors)
         # Noise in the score of a Gaussian error would seem to tell directions.
-        departures = sample.rows * (self.features.information - 1)
-        self.features.slopes[chdtrc(2, departures) > GAUSSIAN_LEVEL, 1:] = 0
+        self.features.slopes[look_gaussian(errors), 1:] = 0
         # mixing[i, u] is the share of the standardised error i in variable u.
         self.mixing = self.spreads[:, None] * np.linalg.inv(np.eye(len(weights)) - weights)
         self.covariance = self.mixing.T @ self.mixing

@@ -59,6 +59,8 @@ class FitTest(NamedTuple):
     p_value: float
 
     def __str__(self) -> str:
+        if not self.df:
+            return "none, as the graph leaves every pair of errors dependent"
         return f"chi-square {self.statistic:.1f} on {self.df:.0f} df, p = {self.p_value:.2g}"
 
 

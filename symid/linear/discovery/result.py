@@ -12,7 +12,7 @@ from symid.api.graph import Graph
 from symid.graph.mixed import Edge
 from symid.linear.discovery.bootstrap import edge_frequencies
 from symid.linear.discovery.problem import FitTest, Learned, Learner, Problem
-from symid.linear.display import Displayed, Table, edge_text, interval_columns
+from symid.linear.display import Displayed, Table, edge_text, interval_columns, plain_text
 from symid.names import listed
 from symid.tables.tally import Array
 
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from symid.api.drawing import Picture
     from symid.linear.equivalence import Parametrisation
 
-_LISTED = 8  # equivalent graphs that are printed
+_LISTED = 7  # equivalent graphs that are printed
+_SPELLED_OUT = 20  # the most edges with which they are printed in full
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,15 +112,17 @@ class Discovery(Displayed):
     def _blocks(self) -> Iterator[str | Table]:
         dropped = f"; {self.left_out:,} with a missing value left out" * bool(self.left_out)
         yield f"Model: {self.model}, by the {self.method} method, on {self.rows:,} rows{dropped}"
-        yield f"Graph: {self.graph}"
+        yield f"Graph: {plain_text(self.graph)}"
         if self.se.any():
             yield self.table
         yield from (f"A hidden cause joins {listed(group)}." for group in self.hidden)
         yield f"Test of fit: {self.fit}"
         yield from self.cautions
         if others := list(islice(self.equivalent(), _LISTED + 1)):
-            yield "Reversing cycles gives the same distribution:"
-            yield from (f"  {other.graph_text}" for other in others[:_LISTED])
+            yield "These graphs give the same distribution:"
+            for other in others[:_LISTED]:
+                edges = f": {plain_text(other.graph)}" * (len(other.weights) <= _SPELLED_OUT)
+                yield f"  {other.heading}{edges}"
             yield from ["  ... and more: see equivalent()."] * (len(others) > _LISTED)
 
     def _repr_html_(self) -> str:
