@@ -1,4 +1,4 @@
-"""Times pyagrum's ID algorithm and antecedent's verdict, each from a graph that is built already."""
+"""Times pyagrum's ID algorithm and antecedent's verdict, each from a built graph."""
 
 import json
 import sys

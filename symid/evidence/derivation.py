@@ -17,7 +17,6 @@ from symid.identification.engine import Identification, Solved
 from symid.identification.factors import Distribution
 from symid.identification.kernels import kernel
 from symid.identification.spelling import SELECTED, Scope
-from symid.names import quoted
 from symid.rendering.document import Block, Equation, Heading, Independence, Inline, Names, say
 from symid.rendering.prose import Document
 
@@ -61,13 +60,16 @@ def _part(
     if isinstance(part, SolvedEffect):
         yield from _reduction(part, whole)
     if graph.vertices != whole.vertices and graph.vertices:
-        edges = [f"{quoted(a)} -> {quoted(b)}" for a, b in graph.pairs(graph.children)]
-        edges += [f"{quoted(a)} <-> {quoted(b)}" for a, b in graph.pairs(graph.siblings)]
+        edges: list[Inline] = []
+        for arrow, pairs in ((" → ", graph.children), (" ↔ ", graph.siblings)):
+            for a, b in graph.pairs(pairs):
+                edges += ["; " if edges else "is ", Names((a,)), arrow, Names((b,))]
         yield say(
             "The answer needs only ",
             Names(graph.named(graph.vertices)),
             ". With all else hidden, the graph ",
-            f"is {'; '.join(edges)}." if edges else "has no edges.",
+            *(edges or ["has no edges"]),
+            ".",
         )
     yield from _product(part) if isinstance(part, SolvedEffect) else _worlds(part)
 
@@ -163,7 +165,7 @@ def _worlds(part: SolvedCounterfactual) -> Iterator[Block]:
         part.task.quantity,
         " with its parents' values, summing over those that the query does not give. No district "
         "then needs two values of one variable, so each is a kernel: its distribution when its "
-        "parents are set. Factors that the events share with the conditions cancel.",
+        "parents are set. Factors that stand above and below a line cancel.",
     )
     for words, joint in zip(
         ("The events come to ", "The conditions come to "), part.joints, strict=True

@@ -1,5 +1,6 @@
 """Counterfactual queries: products of districts' kernels, each at the values that it reads."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from symid.errors import QueryError
@@ -27,6 +28,8 @@ from symid.identification.worlds import (
     vertices_of,
 )
 
+Sides = tuple[list[Copy], ...]
+
 
 class World(NamedTuple):
     """Districts that agree on the `levels` of the variables that they read, and their formula."""
@@ -53,7 +56,7 @@ class Counterfactual(NamedTuple):
     """A quantity as the copies above and below its line. An `impossible` one has none."""
 
     quantity: Quantity
-    sides: tuple[list[Copy], ...]
+    sides: Sides
     demand: Demand
     impossible: bool = False
 
@@ -127,25 +130,46 @@ class SolvedCounterfactual(NamedTuple):
         return summed(scope.in_order(joint.shared), ordered)
 
 
-def reduce_counterfactual(quantity: Quantity, graph: Admg) -> Counterfactual:
-    """Return the copies that a quantity needs, without the blocks that cancel."""
-    asked = graph.bits(event.name for event in all_events(quantity.events))
-    worlds = Worlds(graph, asked, quantity.treatments)
+def reduce_counterfactuals(
+    asked: Sequence[Quantity], graph: Admg, as_ratio: bool = False
+) -> list[Counterfactual]:
+    """Return the copies that each quantity needs, without the blocks that cancel within it.
+
+    With `as_ratio`, blocks that cancel between two quantities go as well.
+    """
+    worlds = Worlds(graph, graph.bits(e.name for q in asked for e in all_events(q.events)))
+    found = [_sides(worlds, quantity) for quantity in asked]
+    if as_ratio and found[0] and found[1]:
+        above, below = (_cancelled(graph, *pair) for pair in zip(found[0], found[1], strict=True))
+        found = list(zip(above, below, strict=True))
+    return [_task(quantity, graph, sides) for quantity, sides in zip(asked, found, strict=True)]
+
+
+def _sides(worlds: Worlds, quantity: Quantity) -> Sides | None:
+    """Return the copies above and below the line, or None for an impossible event."""
     try:
-        below = worlds.resolve(quantity.conditions)
+        below = worlds.resolve(quantity.conditions, quantity.treatments)
     except Impossible as error:
         raise QueryError(
             f"The conditions cannot all hold: {event_text(error.args[0])} contradicts the rest.\n"
             "Nothing has a probability given an impossible event. Change or drop that condition."
         ) from None
     try:
-        above = worlds.resolve(quantity.outcomes + quantity.conditions)
+        above = worlds.resolve(quantity.outcomes + quantity.conditions, quantity.treatments)
     except Impossible:
-        return Counterfactual(quantity, ([], []), Demand((0, 0), 0, 0, 0), impossible=True)
-    common = set(blocks(graph, above)) & set(blocks(graph, below)) if below else set()
-    cancelled = {copy for block in common for copy in block}
-    sides = tuple([copy for copy in side if copy not in cancelled] for side in (above, below))
+        return None
+    return _cancelled(worlds.graph, above, below)
 
+
+def _cancelled(graph: Admg, first: list[Copy], second: list[Copy]) -> Sides:
+    common = set(blocks(graph, first)) & set(blocks(graph, second)) if second else set()
+    gone = {copy for block in common for copy in block}
+    return tuple([copy for copy in side if copy not in gone] for side in (first, second))
+
+
+def _task(quantity: Quantity, graph: Admg, sides: Sides | None) -> Counterfactual:
+    if sides is None:
+        return Counterfactual(quantity, ([], []), Demand((0, 0), 0, 0, 0), impossible=True)
     required = anchors = 0
     for copies in sides:
         own = {copy.vertex: copy.level for copy in copies}

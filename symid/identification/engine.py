@@ -15,13 +15,13 @@ from symid.expression.nodes import (
     Ratio,
     Term,
 )
-from symid.expression.query import Contrast, Quantity, all_events, quantities
+from symid.expression.query import Contrast, Quantity, Query, all_events, quantities
 from symid.graph.admg import Admg
 from symid.graph.bitsets import Bits
 from symid.identification.counterfactuals import (
     Counterfactual,
     SolvedCounterfactual,
-    reduce_counterfactual,
+    reduce_counterfactuals,
 )
 from symid.identification.effects import Effect, SolvedEffect, reduce_effect
 from symid.identification.obstacles import Obstacle, conflict_obstacle, district_obstacle
@@ -36,6 +36,7 @@ from symid.identification.projections import (
 )
 from symid.identification.sources import Source
 from symid.identification.spelling import Speller
+from symid.identification.worlds import meaning
 
 Task = Effect | Counterfactual
 Solved = SolvedEffect | SolvedCounterfactual
@@ -64,6 +65,19 @@ def solve(problem: Problem) -> Identification | Obstacle:
         constant = ZERO if problem.query.operator == "-" else ONE
         estimand = Estimand(problem.query, constant, (), problem.given)
         return Identification(problem, estimand, (), Speller(()))
+    solution = _solve_each(problem, tasks)
+    if isinstance(solution, Obstacle) and _is_ratio_of_chances(problem.query):
+        # What stands in the way of both sides may cancel between them.
+        asked = quantities(problem.query)
+        cancelled = reduce_counterfactuals(asked, problem.graph.admg, as_ratio=True)
+        if cancelled[0].sides != reduce_counterfactuals(asked, problem.graph.admg)[0].sides:
+            solution = _solve_each(problem, cancelled)
+    if isinstance(solution, Obstacle) and not solution.proven:
+        return _mixed(problem, tasks) or solution
+    return solution
+
+
+def _solve_each(problem: Problem, tasks: Sequence[Task]) -> Identification | Obstacle:
     parts: list[Solved] = []
     for task in tasks:
         if parts and _differ_in_values_alone(*tasks):
@@ -71,10 +85,17 @@ def solve(problem: Problem) -> Identification | Obstacle:
             continue
         found = _projections(problem, task)
         if isinstance(found, Obstacle):
-            return found if found.proven else _mixed(problem, tasks) or found
+            return found
         solved = [task.solve(projection) for projection in found]
         parts.append(min(solved, key=lambda part: part.length()) if solved[1:] else solved[0])
     return _assemble(problem, parts)
+
+
+def _is_ratio_of_chances(query: Query) -> bool:
+    if not isinstance(query, Contrast) or query.operator != "/":
+        return False
+    left, _, right = query
+    return not (left.is_mean or right.is_mean) and left.in_target == right.in_target
 
 
 def obstacle_to(problem: Problem) -> Obstacle | None:
@@ -121,8 +142,9 @@ def solution_with(problem: Problem, estimand: Estimand) -> Identification | None
 
 
 def _task(quantity: Quantity, graph: Admg) -> Task:
-    reduce = reduce_counterfactual if quantity.is_counterfactual else reduce_effect
-    return reduce(quantity, graph)
+    if quantity.is_counterfactual:
+        return reduce_counterfactuals([quantity], graph)[0]
+    return reduce_effect(quantity, graph)
 
 
 def _differ_in_values_alone(first: Task, second: Task) -> bool:
@@ -138,10 +160,11 @@ def _are_equal(problem: Problem, first: Task, second: Task) -> bool:
         return False
     if isinstance(first, Effect) and isinstance(second, Effect):
         kept = [
-            {e for e in q.events if graph.bits([e.name]) & first.demand.required} for q in (a, b)
+            {meaning(e) for e in q.events if graph.bits([e.name]) & first.demand.required}
+            for q in (a, b)
         ]
         return first.reduced == second.reduced and kept[0] == kept[1]
-    sides = [reduce_counterfactual(quantity, graph) for quantity in (a, b)]
+    sides = reduce_counterfactuals((a, b), graph)
     if any(side.impossible for side in sides):
         return False
     return sides[0].sides == sides[1].sides and (

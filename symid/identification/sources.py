@@ -141,7 +141,7 @@ def unreachable(
     sources: Sequence[Source], parents: Edges, siblings: Edges, needed: Bits, within: Bits
 ) -> Bits:
     """Return the first district of `needed` inside `within` that no source yields, or 0."""
-    # A district with no sibling outside itself needs no fixing, if the first source is intact there.
+    # A district with no sibling outside itself is reachable, if the first source is intact there.
     doubtful = neighbours(siblings, within & ~needed) | sources[0].altered if sources else needed
     needed &= within
     while seeds := needed & doubtful:

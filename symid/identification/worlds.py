@@ -42,24 +42,35 @@ class Impossible(Exception):
     """Two events give one copy of a variable different values."""
 
 
+def meaning(event: Event) -> tuple[str, object]:
+    """Return an event's name and value, in a form that is equal for `X=1` and `X=1.0`."""
+    try:
+        number = float(event.value or "")
+    except ValueError:
+        return event.name, event.value
+    return event.name, number if abs(number) < 2**53 else event.value
+
+
 class Worlds:
     """Resolves events over the variables `asked`. Numbers of copies agree between calls."""
 
-    def __init__(self, graph: Admg, asked: Bits, treatments: Iterable[Event]) -> None:
-        self.graph, self.treatments = graph, tuple(treatments)
+    def __init__(self, graph: Admg, asked: Bits) -> None:
+        self.graph = graph
+        self.treatments: tuple[Event, ...] = ()
         self.cones = {v: ancestors(graph, 1 << v, ~asked) for v in members(asked)}
         self.parents = [0] * len(graph.names)
         for v, cone in self.cones.items():
             # The cone's own asked vertex comes last in it, so it is no parent of the rest.
             self.parents[v] = neighbours(graph.parents, cone) & asked
         self.numbers: dict[tuple[int, tuple[tuple[int, Level], ...]], int] = {}
-        self.spellings: dict[tuple[str, float | str], str] = {}
+        self.spellings: dict[tuple[str, object], str] = {}
 
-    def resolve(self, events: Iterable[Event]) -> list[Copy]:
-        """Return the copies that the events, and all their ancestors, come to.
+    def resolve(self, events: Iterable[Event], treatments: tuple[Event, ...]) -> list[Copy]:
+        """Return the copies that the events, and all their ancestors, come to under `treatments`.
 
         Raises `Impossible` if they cannot happen together.
         """
+        self.treatments = treatments
         copies: dict[int, Copy] = {}
         # Parents first, so that a copy reads the values that other events give.
         for event in sorted(events, key=lambda event: self.graph.number[event.name]):
@@ -81,11 +92,7 @@ class Worlds:
         """Return an event's value, spelt as it was first, so that 1 and 1.0 are one level."""
         if event.value is None:
             return None
-        try:
-            key: float | str = float(event.value)
-        except ValueError:
-            key = event.value
-        return self.spellings.setdefault((event.name, key), event.value)
+        return self.spellings.setdefault(meaning(event), event.value)
 
     def _read(
         self, event: Event, world: tuple[Event, ...], copies: dict[int, Copy]

@@ -187,3 +187,26 @@ def test_a_failure_names_the_conflict(graph, query, words):
 def test_an_impossible_condition_is_an_error():
     with pytest.raises(symid.QueryError, match="cannot all hold"):
         symid.identify("p(Z=1 | Y[X=0]=1, Y=0, X=0)", "X -> Y -> Z")
+
+
+@pytest.mark.parametrize(
+    ("graph", "query"),
+    [
+        ("X -> Y; X <-> Y; A -> V", "p(Y=1, V=1 | do(X=1, A=1)) / p(Y=1, V=1 | do(X=1, A=0))"),
+        (
+            "X -> {A M B}; A -> M -> B; X <-> B",
+            "p(B=1, M=2 | do(A=1, X=0)) / p(B=1, M=2 | do(A=0, X=0))",
+        ),
+    ],
+)
+def test_what_blocks_both_sides_of_a_ratio_cancels(graph, query):
+    formula, equations = symid.identify(query, graph), Equations(graph, 0)
+    left, _, right = formula.estimand.query
+    (estimate,) = formula.evaluate(equations.frame(), weights="count")["estimate"]
+    assert estimate == pytest.approx(equations.value(left) / equations.value(right))
+    assert symid.is_identified(query, graph)
+    assert "cancel" in str(formula.explain())
+
+
+def test_two_spellings_of_a_value_make_no_contrast():
+    assert str(symid.identify("E[Y | do(X=1)] - E[Y | do(X=1.0)]", "X -> Y; X <-> Y")) == "0"

@@ -143,7 +143,7 @@ def test_output_is_the_same_in_every_process():
         "    graph = random_graph(seed, 6, 10, latent=2)\n"
         "    try: formula = symid.identify(query_of(*random_roles(graph, seed)), graph)\n"
         "    except symid.NotIdentified as error: print(error)\n"
-        "    else: print(formula.json(), formula.explain(), formula.plan.axes, len(formula.plan.steps))"
+        "    else: print(formula.json(), formula.explain(), formula.plan)"
     )
     command = [sys.executable, "-c", script]
     outputs = {
