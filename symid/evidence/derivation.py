@@ -83,10 +83,14 @@ def _part(
     }
     algebra = Algebra()
     for district, source in sorted(supplied.items(), key=lambda entry: entry[0] & -entry[0]):
-        yield say(*_fixing(source, district, bool(solution.problem.given)))
         factors = algebra.tidy(kernel(algebra, source, district), {})
         left = _district_term(graph, district, label)
-        yield equations.equation(left, factors, district | neighbours(graph.parents, district))
+        equation = equations.equation(left, factors, district | neighbours(graph.parents, district))
+        sequence = _fixing(source, district, bool(solution.problem.given))
+        if equation.right == left:
+            yield say(*sequence, ". That leaves ", left, ".")
+        else:
+            yield from (say(*sequence, ":"), equation)
 
     if steps := list(equations.steps(algebra.steps + part.algebra.steps)):
         yield Heading("Shortening", level)
@@ -203,9 +207,8 @@ def _fixing(source: Distribution, district: Bits, name_source: bool) -> Iterator
         yield from ("condition on ", Names(held), ", on which the selection depends. Then ")
     sequence = fixing_sequence(graph, district, random, source.held)
     if not sequence:
-        yield "fix nothing:"
+        yield "fix nothing"
         return
     yield "fix "
     for place, v in enumerate(sequence):
         yield from (", then " * bool(place), Names((graph.names[v],)))
-    yield ":"
