@@ -1,6 +1,5 @@
 """From a query and data to numbers with intervals; and data with a known truth to try them on."""
 
-from symid.estimation.front import estimate
-from symid.estimation.results import Diagnostic, Estimate, WorkingModel
+import lazy_loader
 
-__all__ = ["Diagnostic", "Estimate", "WorkingModel", "estimate"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

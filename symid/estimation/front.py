@@ -1,17 +1,30 @@
-"""`estimate`."""
+"""`estimate`: choosing a method for the data, and gathering its result."""
 
-from collections.abc import Collection, Iterable
+import warnings
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
+from typing import Any
 
+import numpy as np
+
+from symid.api.formula import Formula
 from symid.api.graph import GraphLike
 from symid.api.identification import identify
-from symid.errors import check_choice
-from symid.estimation.results import Diagnostic, Estimate
-from symid.numeric.evaluation import PerTable, count_tables, is_by_source, run
-from symid.numeric.inference import tabulate
-from symid.tables.frames import Data, frame_like
-
-METHODS = ("plug-in",)
+from symid.errors import DataError, LimitError
+from symid.estimation.aims import OutOfReach
+from symid.estimation.columns import Columns
+from symid.estimation.diagnostics import rows_used
+from symid.estimation.modelled import modelled
+from symid.estimation.plug_in import count_units, plug_in
+from symid.estimation.results import Estimate, EstimateWarning, Findings
+from symid.estimation.sample import FEW_VALUES, is_continuous
+from symid.estimation.settings import PLUG_IN, RESAMPLES, Settings, Terms, vertices_named
+from symid.expression.query import quantities
+from symid.names import listed
+from symid.numeric.evaluation import PerTable, count_tables, is_by_source
+from symid.tables.counts import busy, glance
+from symid.tables.frames import Data, frame_like, open_table
+from symid.tables.tally import ContinuousColumn, Counts
 
 
 def estimate(
@@ -21,31 +34,135 @@ def estimate(
     *,
     method: str | None = None,
     categorical: Collection[str] = (),
+    numeric: Collection[str] = (),
     weights: PerTable = None,
     weight_type: PerTable = None,
+    terms: Terms = (),
+    per_arm: bool | None = None,
+    learner: Any = None,
+    bootstrap: int = 0,
+    cluster: str | None = None,
+    seed: int = 0,
     level: float = 0.95,
     given: Iterable[str] | None = None,
     differs: Iterable[str] | None = None,
 ) -> Estimate:
-    """Return the estimates of a query, with intervals and diagnostics."""
-    check_choice("method", method, (None, *METHODS))
+    """Return the estimates of a query, with intervals, what was fitted, and diagnostics.
+
+    `method` is "plug-in", "regression", "weighting" or "doubly robust". By default it is the
+    plug-in if all strata are discrete, and otherwise doubly robust. Numbers with more than ten
+    values are continuous, unless `categorical`; others are labels, unless `numeric`.
+
+    Working models have main effects. `terms` adds products such as "age^2" or "X*age": a list, a
+    mapping from modelled variables to lists, or "saturated". `per_arm` fits each regression in
+    each arm apart. `learner` is a scikit-learn regressor, classifier, or a list with one of each.
+    `bootstrap` is a number of resamples, of whole clusters if `cluster` names their column.
+    With several tables, `data` maps each given distribution to its own.
+
+    >>> import symid
+    >>> graph = "Z -> {X Y}; X -> Y"
+    >>> data = symid.simulate(graph, 5000, continuous=["Z", "Y"])
+    >>> query = "E[Y | do(X=1)] - E[Y | do(X=0)]"
+    >>> result = estimate(query, graph, data)
+    >>> result.method, result.lower < data.truth(query).value < result.upper
+    ('doubly robust', True)
+    """
     if given is None and is_by_source(data):
         given = list(data)
     formula = identify(query, graph, given=given, differs=differs)
-    plan = formula.plan
-    tables = count_tables(plan, data, weights, weight_type, categorical)
-    columns = tabulate(*run(plan, tables), plan.columns, plan.scale, level)
-    rows, left_out = columns["rows"][0], columns["left_out"][0]
-    found = Diagnostic("rows", f"{rows:,} used, {left_out:,} left out for missing values.", rows)
-    like = next(iter(data.values())) if is_by_source(data) else data
-    reason = "Every variable that the formula stratifies on is discrete, so no model is needed."
-    return Estimate(
-        formula,
-        "plug-in",
-        reason,
-        columns,
+    known = formula.graph.vertices
+    learners = learner if isinstance(learner, list | tuple) else [learner]
+    settings = Settings(
+        method.replace("doubly-", "doubly ") if isinstance(method, str) else method,
+        vertices_named("categorical", categorical, known),
+        vertices_named("numeric", numeric, known),
+        weights,
+        weight_type,
+        terms or (),
+        per_arm,
+        tuple(one for one in learners if one is not None),
+        bootstrap or (RESAMPLES if cluster else 0),
+        cluster,
+        seed,
         level,
-        (),
-        (found,),
-        _as_frame=partial(frame_like, like),
     )
+    chosen, reason, (columns, models, found) = _by_some_method(formula, data, settings)
+    diagnostics = (rows_used(int(columns["rows"][0]), int(columns["left_out"][0])), *found)
+    for finding in diagnostics:
+        if finding.is_warning:
+            warnings.warn(f"{finding.name.capitalize()}: {finding.text}", EstimateWarning, 2)
+    like = frame_like(next(iter(data.values())) if is_by_source(data) else data, {"_": [0]})
+    parts = chosen, reason.strip(), columns, level, models, diagnostics
+    return Estimate(formula, *parts, _as_frame=partial(frame_like, like))
+
+
+def _by_some_method(formula: Formula, data: Data, settings: Settings) -> tuple[str, str, Findings]:
+    """Return the method, the reason for it, and its findings."""
+    asks_for_models = settings.asks_for_models or settings.method not in (None, PLUG_IN)
+    if formula.given and asks_for_models:
+        raise OutOfReach("with experiments, several populations or selection, use the plug-in")
+    if formula.given or settings.method == PLUG_IN or not formula.plan.tables:
+        reason = "" if settings.method else "Only it serves given or selected distributions."
+        return PLUG_IN, reason * bool(formula.given), _plug_in(formula, data, settings)
+
+    ((_, variables, outcomes),) = formula.plan.tables
+    others = filter(None, [settings.weighting[0], settings.cluster])
+    with busy("Reading"):
+        opened = open_table(data, list(dict.fromkeys([*variables, *outcomes, *others])))
+    reason = ""
+    if not asks_for_models:
+        continuous, tables = _continuous_strata(formula, opened, settings)
+        if not continuous:
+            reason = (
+                "Every variable that the formula stratifies on is discrete: no model is needed."
+            )
+            return PLUG_IN, reason, _plug_in(formula, opened, settings, tables)
+        verb = "has" if len(continuous) == 1 else "have"
+        reason = f"{listed(continuous)} {verb} too many values for strata."
+    try:
+        method, story, findings = modelled(
+            formula, Columns(formula, data, opened, settings), settings
+        )
+    except OutOfReach as refusal:
+        if asks_for_models:
+            raise
+        try:
+            return PLUG_IN, str(refusal), _plug_in(formula, opened, settings)
+        except (DataError, LimitError) as error:
+            why = str(error).partition("\n")[0]
+            advice = "Group the values yourself, or ask another query."
+            raise DataError(f"{refusal}\nNor does the plug-in. {why}\n{advice}") from None
+    return method, f"{reason} {story}", findings
+
+
+def _plug_in(
+    formula: Formula, data: Data, settings: Settings, tables: Sequence[Counts] = ()
+) -> Findings:
+    options = settings.weights, settings.weight_type, settings.categorical
+    tables = tables or count_tables(formula.plan, data, *options)
+    if settings.bootstrap:
+        tables = count_units(formula.plan, data, settings)
+    return plug_in(formula, tables, settings)
+
+
+def _continuous_strata(
+    formula: Formula, table: Data, settings: Settings
+) -> tuple[list[str], list[Counts]]:
+    """Return the continuous variables that need strata or, if there is none, the counts."""
+    asked = quantities(formula.estimand.query)
+    counted = {event.name for q in asked if not q.is_mean for event in q.outcomes}
+    names = [name for name in formula.plan.tables[0].variables if name not in counted]
+    first = glance(table)
+    if found := [name for name in names if is_continuous(name, first[name], settings)]:
+        return found, []
+    # A sorted table can hide many values behind its first rows.
+    try:
+        options = settings.weights, settings.weight_type, settings.categorical
+        (counts,) = count_tables(formula.plan, table, *options)
+    except ContinuousColumn as error:
+        if error.name in counted:
+            raise
+        return [error.name], []
+    many = [name for name in names if len(counts.levels[name]) > FEW_VALUES]
+    labels = {name: np.array(counts.levels[name], object) for name in many}
+    return [name for name in many if is_continuous(name, labels[name], settings)], [counts]

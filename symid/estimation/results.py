@@ -1,7 +1,7 @@
 """What `estimate` returns."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from typing import Any, NamedTuple
@@ -39,6 +39,14 @@ class WorkingModel(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.target} ~ {' + '.join(self.terms) or 1} ({self.kind}; {self.purpose})"
+
+
+class Findings(NamedTuple):
+    """What a method finds: the table's columns, the models, and diagnostics."""
+
+    columns: Mapping[str, Array]
+    models: tuple[WorkingModel, ...]
+    diagnostics: Sequence[Diagnostic]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -96,7 +104,8 @@ class Estimate:
     @property
     def notes(self) -> tuple[tuple[str, str], ...]:
         """The method, models and diagnostics as pairs of a heading and a sentence."""
-        notes = [("Method", f"{self.method}, with {self.level * 100:g}% intervals. {self.reason}")]
+        method = f"{self.method}, with {self.level * 100:g}% intervals. {self.reason}"
+        notes = [("Method", method.strip())]
         notes += [("Model", str(model)) for model in self.models]
         for name, text, _, is_warning in self.diagnostics:
             notes.append((f"Warning, {name}" if is_warning else name.capitalize(), text))
@@ -111,11 +120,7 @@ class Estimate:
             "level": self.level,
             "table": json.loads(grid_json(self.columns)),
             "models": [model._asdict() for model in self.models],
-            "diagnostics": json.loads(
-                grid_json(
-                    dict(zip(Diagnostic._fields, zip(*self.diagnostics, strict=True), strict=True))
-                )
-            ),
+            "diagnostics": [finding._asdict() for finding in self.diagnostics],
         }
         return json.dumps(record | parts, indent=2, ensure_ascii=False)
 

@@ -1,9 +1,11 @@
 """Columns to counts of the combinations that occur. NumPy only: exported modules hold a copy."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import reduce
 from itertools import combinations_with_replacement
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,13 @@ Array = np.ndarray[Any, Any]
 Statistic = tuple[int, tuple[str, ...]]  # a power of the weight, times these outcomes
 MOST_FRACTIONAL_LEVELS = 20  # a column of fractions with more values than this is continuous
 DENSE_RANGE = 1 << 16  # up to this many keys, or one for each row, counting needs no sort
+CACHED_ROWS = 1 << 15  # so many rows stay in the processor's cache from one sum to the next
+
+
+class ContinuousColumn(DataError):
+    """A column of measurements, where a formula needs strata."""
+
+    name = ""
 
 
 @dataclass(frozen=True)
@@ -60,52 +69,85 @@ def tally(
 ) -> Counts:
     """Return the counts of `variables`, with the sums of the numeric `outcomes` in each cell."""
     size = len(next(iter(columns.values())))
-    numbers = {name: as_numbers(name, columns[name]) for name in (*outcomes, weights) if name}
-    weight = numbers[weights] if weights else None
+    # Whole numbers have no gaps, and become floats a part at a time.
+    checked = [name for name in outcomes if columns[name].dtype.kind not in "biu"]
+    numbers = {**columns, **{name: as_numbers(name, columns[name]) for name in checked}}
+    weight = as_numbers(weights, columns[weights]) if weights else None
     coded = {name: encode(name, columns[name], name in categorical) for name in variables}
-    gaps = [np.isnan(values) for values in numbers.values()]
-    gaps += [missing for _, _, missing in coded.values() if missing is not None]
-    used: Any = slice(None)
-    rows, left_out = float(size), 0.0
-    if any(gap.any() for gap in gaps):
-        used = ~np.logical_or.reduce(gaps)
-        rows, left_out = float(used.sum()), float((~used).sum())
-    check_rows(rows, left_out)
-    kept = int(rows)
-    if weights and weight is not None:
-        everyone, weight = float(np.nansum(weight)), weight[used]
-        total, whole = float(weight.sum()), bool((weight == np.rint(weight)).all())
-        weight_type = check_weights(weights, float(weight.min()), total, whole, weight_type)
-        if weight_type == "frequency":
-            rows, left_out = total, everyone - total if left_out else 0.0
-    else:
-        weight_type = "frequency"
+    gaps = [*(np.isnan(numbers[name]) for name in checked), *(gap for *_, gap in coded.values())]
+    used, rows, left_out, weight_type = complete_rows(size, gaps, weights, weight, weight_type)
+    weight = None if weight is None else weight[used]
 
-    shifts = {name: float(numbers[name][used][0]) for name in outcomes}
-    centred = {name: numbers[name][used] - shift for name, shift in shifts.items()}
-    summands: dict[Statistic, Array | None] = {}
-    for power, names in statistics(outcomes, weight_type):
-        factors = [centred[name] for name in names] + ([] if weight is None else [weight] * power)
-        summands[power, names] = reduce(np.multiply, factors) if factors else None
-    kept_codes = {name: (codes[used], labels) for name, (codes, labels, _) in coded.items()}
-    return Counts(*group(kept_codes, summands, kept), shifts, rows, left_out, weight_type)
+    numbers = {name: narrowed(numbers[name][used]) for name in outcomes}
+    shifts = {name: float(values[0]) for name, values in numbers.items()}
+    kept = {name: (codes[used], labels) for name, (codes, labels, _) in coded.items()}
+    size = size if isinstance(used, slice) else int(used.sum())
+    if weight is None and numbers and all(x.dtype == np.uint8 for x in numbers.values()):
+        # Counting an outcome's few values once is quicker than summing its powers row by row.
+        finer = {name: (x, range(int(x.max()) + 1)) for name, x in numbers.items()} | kept
+        if prod(len(labels) for _, labels in finer.values()) < size // 16:
+            levels, codes, sums = group(finer, lambda _: [((1, ()), None)], size)
+            numbers = {name: np.array(levels[name], float)[codes[name]] for name in outcomes}
+            kept = {name: (codes[name], levels[name]) for name in kept}
+            weight, size = sums[1, ()], len(sums[1, ()])
+
+    def summands(part: slice) -> Iterator[tuple[Statistic, Array | None]]:
+        centred = {name: numbers[name][part] - shift for name, shift in shifts.items()}
+        for power, names in statistics(outcomes, weight_type):
+            factors = [centred[name] for name in names]
+            factors += [] if weight is None else [weight[part]] * power
+            yield (power, names), reduce(np.multiply, factors) if factors else None
+
+    return Counts(*group(kept, summands, size), shifts, rows, left_out, weight_type)
+
+
+def complete_rows(
+    size: int,
+    gaps: Sequence[Array | None],
+    name: str | None,
+    weight: Array | None,
+    weight_type: str | None,
+) -> tuple[Any, float, float, str | None]:
+    """Return an index of the rows without a gap, how many are in and out, and the weights' type."""
+    masks = [*gaps, None if weight is None else np.isnan(weight)]
+    found = [mask for mask in masks if mask is not None and mask.any()]
+    used: Any = ~reduce(np.logical_or, found) if found else slice(None)
+    rows = float(used.sum()) if found else float(size)
+    left_out = size - rows
+    check_rows(rows, left_out)
+    if name is None or weight is None:
+        return used, rows, left_out, "frequency"
+    kept = weight[used]
+    total, whole = float(kept.sum()), bool((kept == np.rint(kept)).all())
+    weight_type = check_weights(name, float(kept.min()), total, whole, weight_type)
+    if weight_type == "frequency":
+        rows, left_out = total, float(np.nansum(weight[~used])) if found else 0.0
+    return used, rows, left_out, weight_type
 
 
 def group(
     coded: Mapping[str, tuple[Array, Sequence[Any]]],
-    summands: Mapping[Statistic, Array | None],
+    summands: Callable[[slice], Iterable[tuple[Statistic, Array | None]]],
     size: int,
 ) -> tuple[dict[str, list[Any]], dict[str, Array], dict[Statistic, Array]]:
-    """Return the levels, codes and sums of the cells. A summand of None counts rows."""
+    """Return the levels, codes and sums of the cells.
+
+    `summands` gives each statistic's values in a range of rows; None stands for ones.
+    """
     sizes = [len(labels) for _, labels in coded.values()]
     key, span = combine([codes for codes, _ in coded.values()], sizes, size)
-    rows = np.bincount(key, minlength=span)
+    rows, step = np.zeros(span), max(CACHED_ROWS, 16 * span)
+    totals: dict[Statistic, Any] = {}
+    for start in range(0, size, step):
+        keys = key[start : start + step].astype(np.intp, copy=False)
+        counted = np.bincount(keys, minlength=span)
+        rows += counted
+        for statistic, summand in summands(slice(start, start + step)):
+            total = counted if summand is None else np.bincount(keys, summand, span)
+            totals[statistic] = totals.get(statistic, 0.0) + total
     cells = np.flatnonzero(rows)
-    sums = {
-        statistic: (rows if summand is None else np.bincount(key, summand, span))[cells] * 1.0
-        for statistic, summand in summands.items()
-    }
-    if span == np.prod(sizes, dtype=float) and 0 < len(sizes) <= 32:
+    sums = {statistic: total[cells] for statistic, total in totals.items()}
+    if span == prod(sizes) and 0 < len(sizes) <= 32:
         in_cells = list(np.unravel_index(cells, sizes))
     else:
         example = np.zeros(span, np.intp)
@@ -113,10 +155,14 @@ def group(
         in_cells = [codes[example[cells]] for codes, _ in coded.values()]
     levels, cell_codes = {}, {}
     for (name, (_, labels)), codes in zip(coded.items(), in_cells, strict=True):
-        occurs = np.bincount(codes, minlength=len(labels)) > 0
-        levels[name] = [labels[i] for i in np.flatnonzero(occurs)]
-        cell_codes[name] = (np.cumsum(occurs) - 1)[codes]
+        cell_codes[name], levels[name] = occurring(codes, labels)
     return levels, cell_codes, sums
+
+
+def occurring(codes: Array, labels: Sequence[Any]) -> tuple[Array, list[Any]]:
+    """Return the codes and labels without the labels that never occur."""
+    occurs = np.bincount(codes, minlength=len(labels)) > 0
+    return (np.cumsum(occurs) - 1)[codes], [labels[i] for i in np.flatnonzero(occurs)]
 
 
 def combine(codes: Sequence[Array], sizes: Sequence[int], rows: int) -> tuple[Array, int]:
@@ -160,22 +206,36 @@ def encode(
             # By way of text, so that a 32-bit 0.1 is the 0.1 of a query.
             return codes, [float(str(label)) for label in labels], missing
         column = column.astype(np.int64)
+    column = narrowed(column)
     low, high = int(column.min()), int(column.max())
     if high - low < DENSE_RANGE and high < 1 << 63:
-        codes = column.astype(np.int64, copy=False) - low if low else column
+        signed = column.astype(np.int64, copy=False) if low < 0 else column
+        codes = signed - low if low else column
         return codes, range(low, high + 1), missing
     labels, codes = np.unique(column, return_inverse=True)
     return codes, labels.tolist(), missing
+
+
+def narrowed(column: Array) -> Array:
+    """Return a column as bytes if they hold it, since every pass over it is then quicker."""
+    # Read as unsigned, a negative number is huge: so one pass checks both ends.
+    fits = column.dtype == np.int64 and column.view(np.uint64).max() < 256
+    return column.astype(np.uint8) if fits else column
 
 
 def encode_objects(
     name: str, values: list[Any], categorical: bool
 ) -> tuple[Array, Sequence[Any], Array | None]:
     """Return what `encode` does, for text and mixed values."""
-    labels = sorted((v for v in dict.fromkeys(values) if not is_missing(v)), key=label_order)
+    try:
+        number = dict.fromkeys(values, -1)
+    except TypeError:
+        raise DataError(f"Column {name!r} holds lists or records, not single values.") from None
+    labels = [value for value in number if not is_missing(value)]
     check_discrete(name, labels, categorical)
-    number = {label: i for i, label in enumerate(labels)}
-    codes = np.fromiter((number.get(value, -1) for value in values), np.intp, len(values))
+    labels.sort(key=label_order)
+    number.update(zip(labels, range(len(labels)), strict=True))
+    codes = np.fromiter(map(number.__getitem__, values), np.intp, len(values))
     return codes, labels, codes < 0
 
 
@@ -226,12 +286,14 @@ def check_discrete(name: str, labels: Sequence[Any], categorical: bool) -> None:
     """Refuse to make strata of a continuous column."""
     if categorical or len(labels) <= MOST_FRACTIONAL_LEVELS:
         return
-    if any(isinstance(label, float) and not label.is_integer() for label in labels):
-        raise DataError(
+    if any(isinstance(label, float | Decimal) and label % 1 for label in labels):
+        error = ContinuousColumn(
             f"Column {name!r} looks continuous, but the formula needs a stratum for each value.\n"
-            f"For an outcome, ask for its mean: E[...]. Otherwise use symid.estimate, which fits "
-            "models, or group the values yourself, or list the column in `categorical`."
+            "For an outcome, ask for its mean: E[...]. For a covariate, estimate with working "
+            "models. Or group the values yourself, or list the column in `categorical`."
         )
+        error.name = name
+        raise error
 
 
 def check_rows(rows: float, left_out: float) -> None:

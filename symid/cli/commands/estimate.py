@@ -24,6 +24,24 @@ from symid.errors import OptionError
 @click.option(
     "--categorical", metavar="COLUMN", multiple=True, help="A column of numbers that are labels."
 )
+@click.option(
+    "--numeric", metavar="COLUMN", multiple=True, help="A quantity, though it has few values."
+)
+@click.option(
+    "--term",
+    "terms",
+    metavar="TERM",
+    multiple=True,
+    help="A further term of the models, such as 'age^2' or 'X*age'; or 'saturated'.",
+)
+@click.option(
+    "--per-arm/--no-per-arm",
+    default=None,
+    help="Fit each regression in each arm apart: the default for counterfactual effects.",
+)
+@click.option("--bootstrap", metavar="N", default=0, help="Get intervals from N resamples.")
+@click.option("--cluster", metavar="COLUMN", help="Bootstrap whole clusters, named by a column.")
+@click.option("--seed", default=0, show_default=True, help="The seed of the bootstrap.")
 @click.option("--level", default=0.95, show_default=True, help="The level of the intervals.")
 @click.option(
     "--given",
@@ -43,7 +61,6 @@ def command(
     graph: Graph,
     arguments: tuple[str, ...],
     form: str,
-    method: str | None,
     given: tuple[str, ...],
     differs: tuple[str, ...],
     table_file: Callable[[str], Any],
@@ -58,6 +75,7 @@ def command(
     Examples:
       symid estimate "X -> M -> Y; X <-> Y" "p(Y | do(X))" data.csv
       symid estimate study.dagitty "E[Y | do(X=1)] - E[Y | do(X=0)]" data.csv
+      symid estimate study.dagitty data.csv --term "age^2" --method weighting
       symid estimate study.dagitty "p*(Y | do(X))" --differs Z \\
           --given "p(Y, Z | do(X))=trial.csv" --given "p*(Z)=census.csv"
     """
@@ -70,8 +88,7 @@ def command(
     with warnings.catch_warnings():
         if form == "text":  # The result shows them itself.
             warnings.simplefilter("ignore", EstimateWarning)
-        method = method and method.replace("doubly-", "doubly ")
-        result = estimate(query, graph, data, method=method, differs=differs or None, **options)
+        result = estimate(query, graph, data, differs=differs or None, **options)
     click.echo(
         grid_csv(result.columns) if form == "csv" else result.json() if form == "json" else result
     )
@@ -84,7 +101,7 @@ def _query_and_path(arguments: tuple[str, ...], has_sources: bool) -> tuple[str 
         return (arguments[0] if arguments else None), None
     if len(arguments) > 2:
         raise click.UsageError("Expected GRAPH [QUERY] DATA. Put the graph and query in quotes.")
-    if not arguments or re.fullmatch(r"\s*(Pr|[pPE])\*?\s*[(\[].*[)\]]\s*", arguments[-1]):
+    if not arguments or re.fullmatch(r"\s*[A-Za-z]{1,3}\*?\s*[(\[].*[)\]]\s*", arguments[-1]):
         raise click.UsageError("Missing argument 'DATA', which comes last: GRAPH [QUERY] DATA.")
     return (arguments[0] if len(arguments) == 2 else None), arguments[-1]
 
