@@ -42,13 +42,15 @@ def maximise(model: Moebius, counts: Array) -> tuple[Array, Array]:
         if trial.climb(np.maximum(counts, smaller), smaller, _PATIENCE):
             ascent, barrier, shrinking = trial, smaller, max(_SHRINKING, shrinking**1.3)
             path.append((barrier, ascent.table))
+        elif barrier < 30 * least and ascent.table.min() < _RESOLUTION / 10:
+            break  # The cells are down to rounding, and next to nothing is left to gain.
         elif shrinking < 0.8:
             shrinking **= 0.5  # A cell came too near a curved boundary, and jammed the steps.
         else:
             raise NotConverged
     # A cell that tends to zero falls as the barrier does, or at least as its square root.
-    larger, before = next((point for point in path[::-1] if point[0] > 30 * least), path[0])
-    return ascent.parameters, empty & (ascent.table < before * (least / larger) ** 0.3)
+    larger, before = next((point for point in path[::-1] if point[0] > 30 * barrier), path[0])
+    return ascent.parameters, empty & (ascent.table < before * (barrier / larger) ** 0.3)
 
 
 class _Ascent:

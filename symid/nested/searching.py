@@ -20,7 +20,7 @@ from symid.tables.frames import Data, open_table
 
 _TIE = 1e-4  # in BIC: well above the error of a fit, and far below any evidence
 _SHOWN = 10
-_KICK = 3  # random moves before each restart
+_PLATEAU = 20  # tied graphs from which a way down is sought
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -71,7 +71,7 @@ def search(
     required: Edges = None,
     forbidden: Edges = None,
     tiers: Tiers = (),
-    restarts: int = 3,
+    restarts: int = 30,
     most_ties: int = 20,
     seed: int = 0,
 ) -> Search:
@@ -100,14 +100,14 @@ def search(
         raise DataError(f"BIC needs the number of rows. {UNKNOWN_WEIGHTS}")
 
     climber, rng = _Climber(moves, Scorer(Margins(counts, names))), random.Random(seed)
-    best = moves.start
-    for restart in tracked(range(restarts + 1), "Searching", restarts + 1):
-        start = best
-        for _ in range(_KICK if restart else 0):
+    most = max(most_ties, _PLATEAU) + 2
+    tied = climber.settle(moves.start, most)
+    for _ in tracked(range(restarts), "Searching", restarts):
+        start = rng.choice(tied)
+        for _ in range(rng.randint(2, 2 + len(names))):
             start = rng.choice(list(moves.around(start)) or [start])
-        best = min(best, climber.climb(start), key=climber.bic)
-    while (tied := climber.plateau(best, most_ties + 2))[0] != best:
-        best = climber.climb(tied[0])
+        if climber.bic(end := climber.climb(start)) < climber.bic(tied[0]) - _TIE:
+            tied = climber.settle(end, most)
     graph, *ties = map(moves.graph, sorted(tied, key=_complexity))
     fit = fit_counts(graph, fitted_sets(graph), counts, data)
     return Search(fit, tuple(ties[:most_ties]), len(ties) > most_ties)
@@ -141,8 +141,17 @@ class _Climber:
             shape = moves[0][1]
         return shape
 
+    def settle(self, shape: Shape, most: int) -> list[Shape]:
+        """Return about `most` tied graphs, from none of which a move lowers the BIC."""
+        while True:
+            shape = self.climb(shape)
+            tied = self.plateau(shape, most)
+            if tied[0] == shape:
+                return tied
+            shape = tied[0]
+
     def plateau(self, shape: Shape, most: int) -> list[Shape]:
-        """Return `shape` and up to `most` graphs that tie with it; or a better graph, if one is met."""
+        """Return `shape` and graphs that tie with it; or a better graph alone, if one is met."""
         level, found, pending = self.bic(shape), {shape: None}, [shape]
         while pending and len(found) < most:
             current = min(pending, key=_complexity)

@@ -1,0 +1,80 @@
+"""`symid bounds`."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from symid.api.graph import Graph
+from symid.cli import REFUTED
+from symid.cli.inputs import format_option, takes_graph, takes_table_options, takes_weights
+
+if TYPE_CHECKING:
+    from symid.tables.options import TableFile
+
+
+@click.command()
+@takes_graph
+@click.argument("query")
+@click.argument("data", required=False)
+@click.option(
+    "--table",
+    "tables",
+    nargs=2,
+    metavar="DISTRIBUTION FILE",
+    multiple=True,
+    help="In place of DATA: a distribution, such as 'p(Y | do(X))', and its table. Repeat for more.",
+)
+@takes_weights
+@click.option(
+    "--increasing", metavar="EDGE", multiple=True, help="An edge with no defiers: 'Z -> X'."
+)
+@click.option("--decreasing", metavar="EDGE", multiple=True, help="The same, the other way round.")
+@click.option(
+    "--outcome-range",
+    nargs=2,
+    type=float,
+    metavar="LOW HIGH",
+    help="The least and greatest values that the outcome of a mean could take.",
+)
+@click.option(
+    "--categorical", metavar="COLUMN", multiple=True, help="Make a stratum of each value."
+)
+@format_option("text", "csv", "json")
+@takes_table_options
+def command(
+    graph: Graph,
+    query: str,
+    data: str | None,
+    tables: tuple[tuple[str, str], ...],
+    table_file: Callable[[str], "TableFile"],
+    form: str,
+    **options: Any,
+) -> None:
+    """Bound a query that is not identified.
+
+    \b
+    Examples:
+      symid bounds "Z -> X -> Y; X <-> Y" "ATE(X -> Y)" trial.csv --increasing "Z -> X"
+      symid bounds "X -> Y; X <-> Y" "E[Y | do(X)]" scores.csv --outcome-range 0 100
+      symid bounds "X -> Y; X <-> Y" "p(Y[X=0]=0 | X=1, Y=1)" \\
+          --table "p(X, Y)" survey.csv --table "p(Y | do(X))" trial.csv
+
+    The exit status is 1 if the data contradict the graph.
+    """
+    if (data is None) == (not tables):
+        raise click.UsageError("Give either DATA, or --table for each distribution.")
+    from symid.bounding import Contradicted, bounds
+    from symid.rendering.grid import grid_csv
+
+    source = table_file(data) if data else {text: table_file(path) for text, path in tables}
+    try:
+        result = bounds(query, graph, source, **options)
+    except Contradicted as error:
+        click.echo(error, err=True)
+        raise SystemExit(REFUTED) from None
+    if form == "csv":
+        click.echo(grid_csv(result.columns))
+        click.echo("\n".join(result.notes), err=True)
+    else:
+        click.echo(result.json() if form == "json" else result)
