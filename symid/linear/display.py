@@ -1,14 +1,15 @@
 """How results show themselves: as lines and tables, in text or in a notebook."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from html import escape
 from typing import Any
 
 from symid.api.graph import Graph
+from symid.graph.mixed import Edge
 from symid.names import quoted
 from symid.rendering.grid import grid_html, grid_text
 
-_Z_95 = 1.959963984540054
+Z_95 = 1.959963984540054
 
 
 class Table(Mapping[str, tuple[Any, ...]]):
@@ -50,15 +51,17 @@ class Displayed:
 
 
 def interval_columns(
-    name: str, values: Iterable[float], se: Iterable[float]
+    edges: Collection[Edge], name: str, values: Iterable[float], se: Iterable[float]
 ) -> dict[str, list[Any]]:
-    """Return the columns `name`, se, lower and upper, the last two being a 95% interval."""
+    """Return the columns from, to, `name`, se, and the ends of a 95% interval."""
     pairs = [(float(value), float(error)) for value, error in zip(values, se, strict=True)]
     return {
+        "from": [a for a, _ in edges],
+        "to": [b for _, b in edges],
         name: [value for value, _ in pairs],
         "se": [error for _, error in pairs],
-        "lower": [value - _Z_95 * error for value, error in pairs],
-        "upper": [value + _Z_95 * error for value, error in pairs],
+        "lower": [value - Z_95 * error for value, error in pairs],
+        "upper": [value + Z_95 * error for value, error in pairs],
     }
 
 

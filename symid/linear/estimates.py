@@ -11,7 +11,7 @@ import numpy as np
 from symid.api.graph import Graph
 from symid.errors import DataError, SymidWarning, Undecided
 from symid.graph.mixed import Edge
-from symid.linear.display import Displayed, Table, edge_text, interval_columns
+from symid.linear.display import Z_95, Displayed, Table, edge_text, interval_columns
 from symid.linear.effects import intervened
 from symid.linear.halftrek import System
 from symid.linear.sample import (
@@ -45,8 +45,8 @@ class Effect(Displayed):
 
     @property
     def table(self) -> Table:
-        ends = {"from": [self.cause], "to": [self.effect]}
-        return Table(ends | interval_columns("total effect", [self.value], [self.se]))
+        ends = [(self.cause, self.effect)]
+        return Table(interval_columns(ends, "total effect", [self.value], [self.se]))
 
     def _blocks(self) -> Iterator[Table]:
         yield self.table
@@ -70,8 +70,8 @@ class Estimates(Displayed):
     @property
     def table(self) -> Table:
         """The edges, with weights, standard errors and 95% intervals."""
-        ends = {"from": [a for a, _ in self.weights], "to": [b for _, b in self.weights]}
-        return Table(ends | interval_columns("weight", self.weights.values(), self.se.values()))
+        values = self.weights.values()
+        return Table(interval_columns(self.weights, "weight", values, self.se.values()))
 
     def total_effect(self, cause: str, effect: str) -> Effect:
         """Return the change in `effect` for each unit by which `cause` is set higher."""
@@ -84,9 +84,9 @@ class Estimates(Displayed):
         onward, inward = mixing[place[cause]], mixing[:, place[effect]]
         slopes = {(a, b): onward[place[a]] * inward[place[b]] for a, b in paths.directed}
         gradient = np.array([slopes.get(edge, 0.0) for edge in self.weights])
-        se = np.sqrt(gradient @ self.covariance @ gradient)
-        columns = interval_columns("value", [onward[place[effect]]], [se])
-        return Effect(cause, effect, *(column[0] for column in columns.values()))
+        value = float(onward[place[effect]])
+        se = float(np.sqrt(gradient @ self.covariance @ gradient))
+        return Effect(cause, effect, value, se, value - Z_95 * se, value + Z_95 * se)
 
     def picture(self) -> "Picture":
         """Return a picture with the weights on the edges. An edge without one is dashed."""

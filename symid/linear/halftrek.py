@@ -1,4 +1,4 @@
-"""The half-trek criterion (Foygel, Draisma and Drton 2012): equations for the weights, by flows."""
+"""The half-trek criterion: equations for the weights, by flows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -23,7 +23,7 @@ class MarkovClass(Displayed):
     reversible: tuple[Edge, ...]
 
     def __iter__(self) -> Iterator[Graph]:
-        """Yield the members lazily. Reversing covered edges reaches them all (Chickering 1995)."""
+        """Yield the members lazily. Reversing covered edges reaches them all."""
         queue, seen = deque([self.graph.directed]), {self.graph.directed}
         while queue:
             edges = queue.popleft()
@@ -59,7 +59,7 @@ def markov_class(graph: GraphLike) -> MarkovClass:
         raise GraphError("A Markov class needs a DAG: no bidirected edge and no latent vertex.")
     shape = graph.unprojected
     fixed = [0] * len(graph.names)  # each vertex's parents along compelled edges
-    for v, parents in enumerate(shape.parents):  # Chickering's labelling, in topological order
+    for v, parents in enumerate(shape.parents):  # in topological order
         if parents:
             last = members(parents)[-1]
             unshielded = parents & ~(shape.parents[last] | 1 << last)

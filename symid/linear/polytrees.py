@@ -1,4 +1,4 @@
-"""The second and third moments of a polytree (Améndola, Drton, Grosdos, Homs and Robeva 2023)."""
+"""The second and third moments of a polytree (Améndola et al. 2023)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -57,10 +57,12 @@ def read_sample(
     if isinstance(data, np.ndarray | list | tuple):
         data = _array_columns(data)
     columns = [columns] if isinstance(columns, str) else columns
-    wanted = None if columns is None else [*columns, *([weights] if weights else [])]
+    wanted = None if columns is None else [*map(str, columns), *([weights] if weights else [])]
     table = read_columns(data, wanted)
     counts = read_columns(table, [weights])[weights] if weights else None
     table = {k: values for k, values in table.items() if k != weights and values is not counts}
+    if "" in table:
+        raise DataError("A column has no name. Name it, or leave it out if it numbers the rows.")
     if not table:
         raise DataError("The table has no columns to use.")
     x = np.array([_numbers(name, values) for name, values in table.items()])

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice, pairwise, product
-from math import prod
+from math import comb, prod
 from typing import TypeVar
 
 import sympy
@@ -17,7 +17,8 @@ from symid.linear.display import edge_text
 from symid.linear.symbols import Expr, error_cumulant, weight
 
 PATHS = 5_000  # between two vertices; also the sets of disjoint cycles in one component
-TERMS = 20_000  # of an expanded expression
+TERMS = 20_000  # of any expression
+EXPANDED_TERMS = 2_000  # past this a cumulant stays factored
 
 Item = TypeVar("Item")
 
@@ -65,7 +66,7 @@ def cumulant(graph: GraphLike, *vertices: str, free: bool = False, expand: bool 
     """Return the joint cumulant of `vertices`: a polynomial, or with cycles a rational function.
 
     free: take each latent vertex as a multidirected edge whose cumulants are all parameters.
-    expand: multiply out, to a term for each trek. Otherwise there is a term for each top.
+    expand: multiply out to a term for each trek, if those are few. Otherwise each top has a term.
 
     >>> cumulant("A -> B; A -> C", "A", "B", "C")
     l[A, B]*l[A, C]*w3[A]
@@ -79,10 +80,10 @@ def cumulant(graph: GraphLike, *vertices: str, free: bool = False, expand: bool 
         error_cumulant(*top) * sympy.Mul(*map(effect, top, ends))
         for top in _few(_tops(diagram, ends), TERMS, "tops of treks")
     ]
-    if not expand or any(sympy.denom(term) != 1 for term in terms):
+    factors = [[f.as_base_exp() for f in sympy.Mul.make_args(term)] for term in terms]
+    is_polynomial = all(power > 0 for term in factors for _, power in term)
+    if not (expand and is_polynomial) or sum(map(_expanded_size, factors)) > EXPANDED_TERMS:
         return sympy.Add(*terms)
-    size = sum(prod(map(_expanded_size, term.as_ordered_factors())) for term in terms)
-    check_limit(size, TERMS, "terms", "Ask for the factored form, with expand=False or --factored.")
     return sympy.Add(*(sympy.expand(term, power_exp=False, log=False) for term in terms))
 
 
@@ -128,10 +129,9 @@ def _path_weight(path: Path) -> Expr:
     return sympy.Mul(*(weight(a, b) for a, b in pairwise(path)))
 
 
-def _expanded_size(factor: Expr) -> int:
-    """Return a bound on the terms of a power of a sum."""
-    base, power = factor.as_base_exp()
-    return int(sympy.binomial(len(sympy.Add.make_args(base)) + power - 1, power))
+def _expanded_size(factors: list[tuple[Expr, int]]) -> int:
+    """Return a bound on the terms of a product of powers of sums."""
+    return prod(comb(len(sympy.Add.make_args(base)) + power - 1, power) for base, power in factors)
 
 
 def _few(items: Iterable[Item], limit: int, what: str) -> list[Item]:

@@ -104,6 +104,12 @@ def test_the_wrong_model_is_rejected():
         assert "reject" in linear.discover(simulated(truth)[0]).cautions[0]
 
 
+def test_dependence_everywhere_gets_a_caution():
+    random = np.random.default_rng(0)
+    data = random.normal(size=(5000, 5)) * random.exponential(size=(5000, 1))
+    assert "Most pairs" in linear.discover(data, "hidden").cautions[0]
+
+
 def test_a_hidden_cause_with_the_law_of_the_errors_is_no_edge():
     x, y, cause = draws(np.random.default_rng(0), "skewed", 5000, 3).T
     assert linear.discover({"X": x + cause, "Y": y + cause}, "hidden").graph == Graph("X <-> Y")

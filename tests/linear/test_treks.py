@@ -48,11 +48,13 @@ def test_third_cumulants_tell_one_hidden_cause_from_three():
     assert linear.cumulant("H -> {A B C}; H [latent]", "A", "B", "C") != 0
 
 
-def test_many_treks_are_lazy_and_too_many_terms_are_refused():
+def test_many_treks_are_lazy_and_many_terms_stay_factored():
     assert next(linear.treks(layers(40), "A40", "B40", "A39")).top == ("A0",) * 3
-    with pytest.raises(LimitError, match="expand=False"):
-        linear.cumulant(layers(7), "A7", "B7", "A6")
-    assert linear.cumulant(layers(7), "A7", "B7", "A6", expand=False) != 0
+    ends, model = ("A6", "B6", "A5"), Exact(Graph(layers(6)), Random(0))
+    factored = linear.cumulant(layers(6), *ends)
+    assert len(factored.args) == 11 and model.evaluate(factored) == model.cumulant(*ends)
+    with pytest.raises(LimitError, match="paths"):
+        linear.cumulant(layers(40), "A40", "B40")
 
 
 def expanded(model, sets):

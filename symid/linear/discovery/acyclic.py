@@ -40,7 +40,7 @@ def ica_lingam(problem: Problem) -> Learned:
 
 
 def high_dimensional(problem: Problem, choose_root: RootChoice) -> Learned:
-    """Return the graph found with bounded regressions alone (Wang and Drton 2020).
+    """Return the graph found with bounded regressions alone (Wang and Drton 2018).
 
     Each variable is adjusted for its likely parents among those ordered, and not for all of them.
     """
@@ -63,7 +63,7 @@ def high_dimensional(problem: Problem, choose_root: RootChoice) -> Learned:
 
 def _candidates(problem: Problem, left: list[int]) -> Array:
     """Return the places in `left` of the vertices that wait for no required parent."""
-    return np.flatnonzero(~problem.required[np.ix_(left, left)].any(axis=0))
+    return np.flatnonzero(~problem.required[left][:, left].any(axis=0))
 
 
 def _parents_in_order(problem: Problem, order: list[int]) -> list[Parents]:

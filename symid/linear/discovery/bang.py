@@ -1,4 +1,4 @@
-"""Bow-free acyclic graphs by BANG (Wang and Drton 2023).
+"""Bow-free acyclic graphs by BANG (Wang and Drton 2020).
 
 Parents are added while they can be certified. Pairs that stay dependent share a hidden cause.
 """
@@ -42,7 +42,7 @@ def _reconsidered(certifier: Certifier, errors: Errors) -> Errors:
     least = np.inf
     tried: set[tuple[int, ...]] = set()
     while groups := [group for group in _groups(certifier, errors) if group not in tried]:
-        for group in tracked(groups, "Certifying parents", len(groups)):
+        for group in tracked(groups, "Reconsidering the edges", len(groups)):
             tried.add(group)
             before, allowed = parents_of(errors), problem.allowed.copy()
             parents = list(before)
@@ -82,7 +82,9 @@ def _cost(certifier: Certifier, errors: Errors) -> float:
     hidden_cause = problem.critical + float(chdtri(8, problem.alpha))
     total = 0.0
     for a, b in combinations(errors, 2):
-        statistic = certifier.test(a, b).statistic
+        # Pairs that pass with ease all cost the same, lest their noise outweigh the rest.
+        test = certifier.test(a, b)
+        statistic = max(test.statistic, float(chdtri(max(test.df, 1), 0.1)))
         if _adjacent(a, b):
             total += statistic + problem.critical
         elif not problem.confounded[a.vertex, b.vertex]:

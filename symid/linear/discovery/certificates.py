@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from graphlib import TopologicalSorter
-from itertools import combinations
+from itertools import combinations, count
 from math import comb
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy.special import chdtrc, chdtri
 from symid.linear.discovery.contrasts import cross_moments
 from symid.linear.discovery.problem import FitTest, Parents, Problem, below
 from symid.linear.discovery.working_errors import WorkingError, fit_error, independence
+from symid.progress import tracked
 from symid.tables.tally import Array
 
 PARENT_SETS = 500  # of one size that are tried for one vertex, the most dependent first
@@ -75,7 +76,7 @@ class Certifier:
         A certificate is an accepted null, so each round takes only the one that explains most.
         """
         visited = {parents_of(errors)}
-        while True:
+        for _ in tracked(count(), "Certifying parents"):
             for parents in self._certified(errors, allowed):
                 proposed = self.settled(parents)
                 if parents_of(proposed) not in visited:
@@ -83,7 +84,8 @@ class Certifier:
                     errors = proposed
                     break
             else:
-                return errors
+                break
+        return errors
 
     def _certified(self, errors: Errors, allowed: Array) -> Iterator[list[Parents]]:
         """Yield the graphs that add certified parents to one vertex, the most telling first."""

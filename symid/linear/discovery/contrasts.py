@@ -10,7 +10,7 @@ import numpy as np
 
 from symid.tables.tally import Array
 
-_GAUSSIAN_LOG_COSH = 0.3745672075 + np.log(2)
+_GAUSSIAN_LOG_COSH = 0.3745672075 + 0.6931471806  # the mean of log(2 cosh)
 _RIDGE = 1e-5  # a variable with two values has no feature but itself
 
 
@@ -25,9 +25,17 @@ def negentropy(u: Array) -> Array:
 
     For n Gaussian values, 2n times this is chi-square on 2 degrees of freedom.
     """
-    size = np.abs(u)
-    even = (size + np.log(1 + np.exp(-2 * size))).mean(axis=-1) - _GAUSSIAN_LOG_COSH
-    odd = np.vecdot(u, np.exp(-0.5 * u * u)) / u.shape[-1]
+    # Most of discovery's time goes here, so one array is reused.
+    share = np.full(u.shape[-1], 1 / u.shape[-1], u.dtype)
+    work = np.abs(u)
+    even = work @ share - _GAUSSIAN_LOG_COSH
+    work *= -2
+    np.exp(work, out=work)
+    work += 1
+    even += np.log(work, out=work) @ share
+    np.square(u, out=work)
+    work *= -0.5
+    odd = np.vecdot(u, np.exp(work, out=work)) / u.shape[-1]
     result: Array = 79.047 * even**2 + 7.4129 * odd**2
     return result
 
@@ -43,7 +51,7 @@ class Features(NamedTuple):
 
     @property
     def scores(self) -> Array:
-        """Each variable's score -p'/p, projected on its features (Pham and Garat 1997)."""
+        """Each variable's score -p'/p, projected on its features."""
         projected: Array = np.einsum("va,van->vn", self.slopes, self.values)
         return projected
 
@@ -64,7 +72,11 @@ def features(u: Array) -> Features:
     values = np.stack([u, bump, u * bump], axis=1)
     means = values.mean(axis=2)
     slopes = np.stack(
-        [np.ones(len(u)), -rate * means[:, 2], means[:, 1] - rate * np.vecdot(squares, bump) / rows],
+        [
+            np.ones(len(u)),
+            -rate * means[:, 2],
+            means[:, 1] - rate * np.vecdot(squares, bump) / rows,
+        ],
         axis=1,
     )
     values -= means[:, :, None]

@@ -66,7 +66,7 @@ def _departures(u: Array) -> Array:
     kurtosis_z = (1 - 2 / (9 * a) - np.cbrt(ratio)) / np.sqrt(2 / (9 * a))
     # The far lower tail overshoots. This restores the level, as simulated for 50 to 500 rows.
     kurtosis_z /= np.sqrt(1 + np.minimum(kurtosis_z, 0) ** 2 / 55)
-    return np.array([skew_z, kurtosis_z]) ** 2
+    return np.array([skew_z**2, kurtosis_z**2])
 
 
 def _uncorrelated(x: Array, count: int) -> Array:

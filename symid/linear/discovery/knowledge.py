@@ -21,7 +21,7 @@ def edge_graph(edges: Edges, columns: Sequence[str]) -> Graph:
     """Return the graph of these edges, all of which must join `columns`."""
     directed: list[Edge] = []
     bidirected: list[Edge] = []
-    for part in [edges] if isinstance(edges, str | MixedGraph) else edges:
+    for part in [edges] if isinstance(edges, str | MixedGraph) else edges or ():
         if isinstance(part, str | MixedGraph):
             graph = Graph(part)
             if not graph.directed + graph.bidirected and graph.names:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, count, islice
+from math import comb
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -57,10 +58,10 @@ class Discovery(Displayed):
     def table(self) -> Table:
         """The directed edges, with weights, standard errors and 95% intervals given the graph."""
         edges, found = self.edges, self.se > 0
-        columns = {"from": [a for a, _ in edges], "to": [b for _, b in edges]}
-        marks = {"direction": ["in doubt" if edge in self.doubtful else "" for edge in edges]}
-        numbers = interval_columns("weight", self.weights[found], self.se[found])
-        return Table({**columns, **numbers, **(marks if self.doubtful else {})})
+        columns = interval_columns(list(edges), "weight", self.weights[found], self.se[found])
+        if self.doubtful:
+            columns["direction"] = ["in doubt" if edge in self.doubtful else "" for edge in edges]
+        return Table(columns)
 
     def equivalent(self) -> Iterator["Parametrisation"]:
         """Yield each other graph and weights with the same distribution: some cycles reversed."""
@@ -98,6 +99,12 @@ class Discovery(Displayed):
             found.append(
                 f"The data reject this graph (p = {self.fit.p_value:.2g}). The model may be wrong: "
                 "look for curved effects, dependent rows, hidden causes or cycles."
+            )
+        joined = {pair for group in self.hidden for pair in combinations(group, 2)}
+        if len(self.weights) > 3 and 2 * len(joined) > comb(len(self.weights), 2):
+            found.append(
+                "Most pairs of errors stay dependent. Hidden causes can do that, but so can "
+                "curved effects, dependent rows, cycles, or an edge that is also confounded."
             )
         if len(self.gaussian) > 1:
             marked = ", ".join(map(edge_text, self.doubtful[:12])) + ", ..." * (

@@ -1,21 +1,23 @@
 """The moment method for disjoint cycles (Drton, Garrote-López, Nikov and Robeva).
 
-A root vertex or root cycle is a least set with no parent outside it: the other variables'
+A root vertex or root cycle is a set with no parent outside it: the other variables'
 residuals on it are independent of it. Each is found, given weights, and regressed out.
 """
 
 from itertools import count, permutations
+from math import comb
 
 import numpy as np
 from scipy.special import chdtrc
 
-from symid.linear.discovery.contrasts import cross_moments, features, unit
+from symid.linear.discovery.contrasts import Features, cross_moments, features, unit
 from symid.linear.discovery.problem import Problem
 from symid.progress import tracked
 from symid.tables.tally import Array
 
 LONGEST_CYCLE = 8
 _BEAM = 20  # sets of each size that are grown further
+_TESTED = 5  # and that are tested in full
 
 
 def cycles_by_moments(problem: Problem) -> Array:
@@ -41,9 +43,10 @@ def cycles_by_moments(problem: Problem) -> Array:
 
 
 def _root_set(problem: Problem, u: Array) -> list[int]:
-    """Return the smallest set that passes as a root, or failing that the one that fits best."""
+    """Return the clearest set that passes as a root, or failing that the one that fits best."""
     size, rows = len(u), problem.sample.rows
-    values = features(u).values
+    found = features(u)
+    values, departures = found.values, found.information - 1
     moments = cross_moments(values).transpose(1, 0, 3, 2).reshape(3 * size, 3 * size)
 
     def misfit(inside: list[int], outside: list[int]) -> tuple[float, int]:
@@ -71,19 +74,44 @@ def _root_set(problem: Problem, u: Array) -> list[int]:
     def split(chosen: frozenset[int]) -> tuple[list[int], list[int]]:
         return sorted(chosen), [v for v in range(size) if v not in chosen]
 
+    def telling(chosen: frozenset[int]) -> float:
+        """Return the misfit against the set's departure from the Gaussian, which bounds it."""
+        return misfit(*split(chosen))[0] / float(departures[list(chosen)].sum() + 1e-9)
+
+    level = problem.alpha / size
     beam: list[frozenset[int]] = [frozenset()]
-    rejected = []
+    passed, rejected = [], []
     for _ in range(min(size - 1, LONGEST_CYCLE)):
         grown = dict.fromkeys(part | {v} for part in beam for v in range(size) if v not in part)
-        misfits = {chosen: misfit(*split(chosen)) for chosen in grown}
-        beam = sorted(misfits, key=misfits.__getitem__)[:_BEAM]
-        statistic, df = misfits[beam[0]]
-        if chdtrc(df, statistic) > problem.alpha / size / 2:
-            best, inside = max((p_value(*split(chosen)), sorted(chosen)) for chosen in beam[:5])
-            if best > problem.alpha / size:
-                return inside
-        rejected.append((statistic / df, sorted(beam[0])))
-    return list(range(size)) if size <= LONGEST_CYCLE else min(rejected)[1]
+        beam = sorted(grown, key=telling)[:_BEAM]
+        for inside, outside in map(split, beam[:_TESTED]):
+            statistic, df = misfit(inside, outside)
+            rejected.append((statistic / df, inside))
+            if chdtrc(df, statistic) > level / 2 and p_value(inside, outside) > level:
+                passed.append(inside)
+        # Once a set has passed, only a clearer one could be preferred.
+        if any(_clarity(u[inside], rows, level) > departures.max() - 1e-9 for inside in passed):
+            break
+    passed += [list(range(size))] * (size <= LONGEST_CYCLE)
+    if not passed:
+        return min(rejected)[1]
+    return max(passed, key=lambda inside: _clarity(u[inside], rows, level))
+
+
+def _clarity(x: Array, rows: float, level: float) -> float:
+    """Return how far from Gaussian a cycle's errors all are, or 0 if they are not independent.
+
+    A mixture of many errors passes any test for want of power, so it must not be taken first.
+    """
+    found = features(unit(x - _cycle_weights(x).T @ x))
+    df = 9 * comb(len(x), 2)
+    independent = not df or chdtrc(df, rows * _dependence(found)) > level
+    return float(found.information.min() - 1) if independent else 0.0
+
+
+def _dependence(found: Features) -> float:
+    """Return the sum of the squared correlations between the features of different variables."""
+    return float(np.triu((cross_moments(found.values) ** 2).sum(axis=(1, 3)), 1).sum())
 
 
 def _association(covariance: Array, first: int, rows: float) -> float:
@@ -105,11 +133,7 @@ def _cycle_weights(x: Array) -> Array:
         precision = np.linalg.inv(x @ x.T)
         ring = _ring(precision)
         options = [_along(precision, ring), _along(precision, ring[::-1])]
-
-    def dependence(weights: Array) -> float:
-        return float((cross_moments(features(unit(x - weights.T @ x)).values) ** 2).sum())
-
-    return min(options, key=dependence)
+    return min(options, key=lambda weights: _dependence(features(unit(x - weights.T @ x))))
 
 
 def _ring(precision: Array) -> list[int]:

@@ -5,23 +5,30 @@ import numpy as np
 from symid.linear.discovery.contrasts import features, negentropy
 from symid.tables.tally import Array
 
+_UNRELATED = 4  # rows times the squared correlation
 _BLOCK = 1 << 16  # values worked on at once, so that they stay in the cache
 
 
 def likeliest_root(u: Array, candidates: Array) -> int:
     """Return the candidate that the pairwise likelihood ratios speak least against.
 
-    This is DirectLiNGAM's choice (Hyvärinen and Smith 2013). The evidence against a candidate is a
+    This is DirectLiNGAM's choice. The evidence against a candidate is a
     sum of squares, so only the leader's sum is ever extended, its closest partners first.
     """
     correlation = u @ u.T / u.shape[1]
     partners = np.argsort(-np.abs(correlation), axis=1, kind="stable")[:, 1:]
+    # A pair that is not even correlated has no direction to speak for.
+    related = (u.shape[1] * correlation[candidates] ** 2 > _UNRELATED).sum(axis=1) - 1
+    if not related.all():
+        return int(candidates[related.argmin()])
     u = u.astype(np.float32)
     own = negentropy(u)
 
     def left_over(effects: Array, causes: Array) -> Array:
         slopes = correlation[effects, causes, None]
-        residuals = u[effects] - slopes.astype(np.float32) * u[causes]
+        residuals = u[causes]
+        residuals *= -slopes.astype(np.float32)
+        residuals += u[effects]
         residuals *= (np.maximum(1 - slopes**2, 1e-12) ** -0.5).astype(np.float32)
         return negentropy(residuals)
 
@@ -36,15 +43,16 @@ def likeliest_root(u: Array, candidates: Array) -> int:
 
     against = evidence(candidates, partners[candidates, 0])
     done = np.ones(len(candidates), int)
-    while done[leader := against.argmin()] < len(u) - 1:
-        others = partners[candidates[leader], done[leader] : 4 * done[leader] + 1]
+    while done[leader := against.argmin()] < related[leader]:
+        stop = min(4 * done[leader] + 1, related[leader])
+        others = partners[candidates[leader], done[leader] : stop]
         against[leader] += evidence(np.full(len(others), candidates[leader]), others).sum()
         done[leader] += len(others)
     return int(candidates[leader])
 
 
 def least_tau_root(u: Array, candidates: Array) -> int:
-    """Return the candidate whose largest tau statistic is least (Wang and Drton 2020).
+    """Return the candidate whose largest tau statistic is least (Wang and Drton 2018).
 
     Tau is the covariance of a function of the root with another variable's residual on it. Here
     it is squared and standardised, so it does not depend on units. It is measured against the
