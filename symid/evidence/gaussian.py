@@ -49,7 +49,7 @@ class GaussianModel:
     numbers: Mapping[tuple[str, str], Fraction]
 
     def __repr__(self) -> str:
-        names, lines = list(map(quoted, self.names)), []
+        names, lines = list(map(quoted, self.names)), list[str]()
         for population in (self.source, self.target)[: 1 + (self.target is not self.source)]:
             lines += ["In p*:"] * bool(lines)
             intercepts, slopes, covariance = (part / SCALE for part in population)

@@ -88,10 +88,13 @@ class ParityModel:
         columns: list[Input] = [*bits, *self._noise]
         first_coin = 1 << len(bits) + sum(source.kind == "flip" for source in self._noise)
         rows = _echelon(forms[bit] >> 1 << len(bits) | 1 << i for i, bit in enumerate(bits))
-        free = sorted(row for row in rows if row < first_coin)
-        for i, row in enumerate(free):  # The reduced form is unique.
-            free[i + 1 :] = [min(later, later ^ row) for later in free[i + 1 :]]
-        return {frozenset(columns[i] for i in members(row)) for row in free}
+        reduced: dict[int, int] = {}  # by pivot: the form that is unique
+        pivots = 0
+        for row in sorted(row for row in rows if row < first_coin):
+            pivot = row.bit_length() - 1
+            reduced[pivot] = reduce(xor, (reduced[i] for i in members(row & pivots)), row)
+            pivots |= 1 << pivot
+        return {frozenset(columns[i] for i in members(row)) for row in reduced.values()}
 
     @cached_property
     def _noise(self) -> list[Noise]:

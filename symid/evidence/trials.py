@@ -122,7 +122,8 @@ class Trials:
         copies: dict[str, list[Variable]] = {}
         for variable in self.free:
             copies.setdefault(variable.name, []).append(variable)
-        values, point, varying = {}, {}, {*inside, *hidden}
+        values: dict[str, tuple[str, ...]] = {}
+        point, varying = {}, {*inside, *hidden}
         for name in causes:
             named, free = self.named.get(name, set()), copies.get(name, [])
             if name not in varying and len(named) < 2:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Context
 from fractions import Fraction
 from functools import partial
 from itertools import cycle
@@ -68,7 +69,7 @@ class Verification(Result):
             kinds = ", ".join(f"{self.agreed.count(k)} {k}" for k in dict.fromkeys(self.agreed))
             grounds = f"Its value is exactly right in every random model tried ({kinds})."
             return [*blocks, say(grounds, " That is strong evidence, not a proof." * bool(self))]
-        truth, value = (_number_text(number, *self.values) for number in self.values)
+        truth, value = _texts(self.values)
         place = ", ".join(variable.label for variable in self.at[:12]) + ", ..." * (
             len(self.at) > 12
         )
@@ -76,7 +77,7 @@ class Verification(Result):
             "In one model of the graph" + f", at {place}" * bool(place),
             f", the query is {truth} and the formula is {value}.",
         ]
-        if math.isnan(self.values[1]):
+        if value == "undefined":
             words.append(" It divides by zero, or sums over a variable without a weight.")
         elif truth == value:
             words.append(" They differ beyond the digits shown: the comparison was exact.")
@@ -88,12 +89,16 @@ class Verification(Result):
         return [*blocks, say(*words), say("The model:\n" + "\n".join(lines))]
 
 
-def _number_text(number: Number, first: Number, second: Number) -> str:
-    """Return a number with enough digits to tell `first` from `second`."""
-    if math.isnan(number):
-        return "undefined"
-    apart = (n for n in range(5, 13) if f"{float(first):.{n}g}" != f"{float(second):.{n}g}")
-    return f"{float(number):.{next(apart, 5)}g}"
+def _texts(values: tuple[Number, Number]) -> list[str]:
+    """Return two numbers, with enough digits to tell them apart if a dozen do."""
+
+    def text(number: Number, digits: int) -> str:
+        if isinstance(number, Fraction):  # It may be too large for a float.
+            return f"{Context(digits).divide(*number.as_integer_ratio()):g}"
+        return "undefined" if math.isnan(number) else f"{number:.{digits}g}"
+
+    pairs = [[text(number, digits) for number in values] for digits in range(5, 13)]
+    return next((pair for pair in pairs if pair[0] != pair[1]), pairs[0])
 
 
 def verification(
@@ -105,7 +110,8 @@ def verification(
     for kind, trial, holds in _results(estimand, trials):
         if not holds:
             at = tuple(Variable(v.name, v.primes, trial.point[v]) for v in trials.free)
-            values = _values(estimand, trial)
+            truth, value = _values(estimand, trial)
+            values = truth, math.nan if holds is None else value
             return Verification(estimand, tuple(agreed), missing, trial.model, at, values)
         agreed.append(kind)
     if not missing and {*agreed} <= {_PARTIAL}:
@@ -128,11 +134,11 @@ def _missing(estimand: Estimand, graph: MixedGraph) -> Iterator[Term]:
                 yield term
 
 
-def _results(estimand: Estimand, trials: Trials) -> Iterator[tuple[str, Trial, bool]]:
-    """Yield each kind of model, a model, and whether the formula is right in it."""
+def _results(estimand: Estimand, trials: Trials) -> Iterator[tuple[str, Trial, bool | None]]:
+    """Yield a kind of model, a model, and whether the formula is right in it (None: undefined)."""
     primes = cycle(PRIMES)
 
-    def result(kind: str, draw: Callable[[], Trial]) -> tuple[str, Trial, bool]:
+    def result(kind: str, draw: Callable[[], Trial]) -> tuple[str, Trial, bool | None]:
         for _ in range(2):  # A residue can be zero by chance, but hardly twice.
             trial, truth = draw(), None
             evaluator = _evaluator(trial, Residues(next(primes)))
@@ -141,7 +147,7 @@ def _results(estimand: Estimand, trials: Trials) -> Iterator[tuple[str, Trial, b
                 value = evaluator.formula(estimand.body, estimand.kernels)
                 return kind, trial, evaluator.is_zero(evaluator.difference(truth, value))
         if truth is not None:
-            return kind, trial, False
+            return kind, trial, None
         if kind in (_PARTIAL, _GAUSSIAN):
             raise TooHard
         raise QueryError(

@@ -75,7 +75,7 @@ class Wiring:
             return Bit(bit.name, self.widths[bit.name] - 1 - bit.place)
 
         def model(ignored: set[tuple[Bit, Input]]) -> ParityModel:
-            equations = {}
+            equations: dict[Bit, tuple[Input, ...]] = {}
             for bit in sorted(self.inputs, key=lambda bit: (order.number[bit.name], -bit.place)):
                 counts = Counter(self.inputs[bit]).items()
                 odd = [x for x, count in counts if (count - ((bit, x) in ignored)) % 2]

@@ -97,8 +97,10 @@ class Judge:
             return None
 
     def witness(self, problem: Problem, edges: Sequence[Edge]) -> list[Edge]:
-        """Return a part of `edges` without a formula: a minimal one, while the allowance lasts."""
-        return shrink(
-            edges,
-            lambda kept: not self.is_spent and self.has_formula(on_edges(problem, kept)) is False,
-        )
+        """Return a part of `edges` without a formula: a minimal one, if half the allowance does."""
+        floor = self.allowance // 2
+
+        def is_blocked(kept: list[Edge]) -> bool:
+            return self.allowance > floor and self.has_formula(on_edges(problem, kept)) is False
+
+        return shrink(edges, is_blocked)

@@ -179,7 +179,7 @@ def parse_formula(text: str) -> tuple[Expr, tuple[Kernel, ...]]:
     start = _right_side(plain)
     body, kernels = _FORMULAS.parse(re.sub(r"\S", " ", plain[:start]) + plain[start:])
     defined: set[str] = set()
-    for name, line in [*((kernel.name, kernel.body) for kernel in kernels), (None, body)]:
+    for name, line in [*((kernel.name, kernel.body) for kernel in kernels), ("", body)]:
         _check_line(line, defined)
         if name in defined:
             raise ParseError(f"{name} is defined twice. Give each kernel a name of its own.")

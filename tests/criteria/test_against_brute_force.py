@@ -153,11 +153,13 @@ def test_no_valid_set_beats_one_that_is_called_optimal():
     for seed in range(400):
         graph, outcomes, treatments, conditions, others = case(seed, single=seed % 4)
         query = query_of(outcomes, treatments, conditions)
-        best = optimal_adjustment_set(query, graph)
+        include, exclude = others[: seed % 5 == 0], others[1:][: seed % 7 == 0]
+        best = optimal_adjustment_set(query, graph, include=include, exclude=exclude)
         if best is None or not best.is_optimal:
             continue
         optimal += 1
         valid = [s for s in subsets(others) if check_adjustment(query, graph, s)]
+        valid = [s for s in valid if s >= set(include) and s.isdisjoint(exclude)]
         rng = np.random.default_rng(seed)
         for _ in range(4):
             model = (*covariance(graph, rng), outcomes, treatments)

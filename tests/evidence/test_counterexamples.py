@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import symid
-from symid.evidence.parity import Bit, Noise
+from symid.evidence.parity import Bit, Noise, ParityModel
 from symid.expression.query import Contrast
 from symid.parsing.queries import parse_query
 from tests.brute_force import query_of, random_graph, random_roles
@@ -101,7 +101,7 @@ def recheck(query, graph, example):
 
 
 def random_query(graph, seed):
-    """Return a distribution, a mean, or a difference of two, with values or without."""
+    """Return a distribution, a mean, or a contrast of two, with values or without."""
     rng = random.Random(seed)
     outcomes, treatments, conditions = random_roles(graph, seed, conditions=3)
     kind = rng.choice(["p", "E"])
@@ -116,7 +116,7 @@ def random_query(graph, seed):
         query_of(outcomes, at(treatments[:1], *values) + others, conditions, kind)
         for values in (("", "=1", "=yes"), ("=0", "=5"))
     )
-    return rng.choice([left, f"{left} - {right}"])
+    return rng.choice([left, f"{left} - {right}", f"{left} / {right}"])
 
 
 def test_every_unidentified_query_gets_a_counterexample_that_checks():
@@ -124,8 +124,10 @@ def test_every_unidentified_query_gets_a_counterexample_that_checks():
     for seed in range(900):
         graph = random_graph(seed, 3, 8, latent=seed % 3)
         query = random_query(graph, seed)
-        if not symid.is_identified(query, graph):
-            rechecked += recheck(query, graph, failure(query, graph).counterexample())
+        try:
+            symid.identify(query, graph)
+        except symid.NotIdentified as error:
+            rechecked += recheck(query, graph, error.counterexample())
     assert rechecked > 150
 
 
@@ -146,6 +148,15 @@ def test_every_unidentified_query_gets_a_counterexample_that_checks():
 )
 def test_hard_hedges_and_contrasts(query, graph):
     assert recheck(query, graph, failure(query, graph).counterexample())
+
+
+def test_the_check_tells_observed_distributions_apart():
+    x, y, coin, flip = Bit("X", 0), Bit("Y", 0), Noise("coin", 1), Noise("flip", 1)
+    laws = [
+        ParityModel({x: (coin,), y: inputs}).law(hidden=())
+        for inputs in [(x, coin, flip), (flip,), (x, flip), (x,)]
+    ]
+    assert laws[0] == laws[1] != laws[2] and laws[3] is None
 
 
 def test_a_large_graph_gets_small_models():

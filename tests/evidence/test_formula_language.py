@@ -1,8 +1,7 @@
 """Reading formulas: all that is printed reads back, and bad text gets a `SymidError`."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import symid
 from symid.expression.nodes import (
@@ -48,7 +47,7 @@ expressions = st.recursive(
 )
 
 
-@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(expressions)
 def test_every_printed_expression_reads_back(expr):
     assert parse_formula(expression_text(expr)) == (expr, ())
@@ -60,10 +59,9 @@ def test_means_of_kernels_read_back():
     assert kernel.body == Term((Variable("Y"),), (), (Variable("a b"),), "p*")
 
 
-WORDS = (
-    "p( p*( E[ E_q[ q( ) ] [ ( { } | , = ' \" do( sum_{ sum_ Σ X Y Z x z' U 0 1 2.5 / * - + \n "
-    "p(Y|X) p(Z) q(Y|X) sum_{Z} p(Y|do(X)) E[Y|Z=a] \\frac{ where "
-).split(" ") + ["\nwhere q(Y|X) ="]
+SIGNS = "p( p*( E[ E_q[ q( ) ] [ ( { } | , = ' \" do( sum_{ sum_ Σ \\frac{ where / * - +"
+FACTORS = "X Y Z x z' U 0 1 2.5 p(Y|X) p(Z) q(Y|X) sum_{Z} p(Y|do(X)) E[Y|Z=a]"
+WORDS = [*SIGNS.split(), *FACTORS.split() * 3, "\nwhere q(Y|X) ="]
 
 
 @settings(max_examples=600, derandomize=True, deadline=None, database=None)

@@ -115,6 +115,12 @@ def test_a_long_list_is_cut_short_and_says_so():
     assert len(remedies) == 8 and not remedies.complete and "may be more" in str(remedies)
 
 
+def test_a_hedge_too_large_to_thin_still_gets_its_single_changes():
+    names = [f"V{i}" for i in range(400)]
+    graph = f"X -> Y; X <-> {' <-> '.join(names)} <-> Y; {{{' '.join(names)}}} -> X"
+    assert len(failure("p(Y | do(X))", graph).remedies(1)[0].ruled_out) == 1
+
+
 def test_errors_survive_pickling():
     error = failure("p(Y | do(X))", "X -> Y -> S; S [selected]")
     assert isinstance(error, symid.Undecided) and not isinstance(error, symid.NotIdentified)

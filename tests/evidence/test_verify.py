@@ -220,6 +220,11 @@ def test_worlds_share_their_noise_and_no_variable_is_taken_for_binary(text, quer
     assert bool(symid.verify(text, query, "X -> Y")) is holds
 
 
+def test_values_that_no_float_holds_still_print():
+    assert "formula is undefined" in str(symid.verify("1 / 0", EFFECT, "X -> Y"))
+    assert "e+360" in str(symid.verify(f"{'9' * 30} " * 12, EFFECT, "X -> Y"))
+
+
 def test_an_impossible_condition_is_an_error():
     with pytest.raises(symid.QueryError, match="impossible"):
         symid.verify("0", "p(Z=1 | Y[X=0]=0, Y=1, X=0)", "X -> Y -> Z")

@@ -67,9 +67,11 @@ def command(
     elif roles and (parts := criteria.adjustment_roles(query, graph, **options)):
         answer, record = parts, parts._asdict()
     else:
-        advice = "`symid identify` may still find a formula."
-        if graph.selected and not options["external"]:
-            advice += " If the covariates are known without selection, add --external."
+        advice = "--check says why a set fails, and `symid identify` may still find a formula."
+        if graph.selected and criteria.adjustment_sets(
+            query, graph, **options | {"external": True}
+        ):
+            advice += "\nIf the covariates are known without selection, add --external."
         print_listing(criteria.adjustment_sets(query, graph, **options), most, form, advice)
         return
     click.echo(repr(answer) if form == "text" else json.dumps(record, ensure_ascii=False))

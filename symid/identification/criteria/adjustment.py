@@ -1,8 +1,8 @@
-"""The adjustment criterion, which is complete (Shpitser, VanderWeele and Robins 2010).
+"""The complete criterion for covariate adjustment.
 
 A set is valid if it holds nothing forbidden, and separates the treatments from the outcomes once
 the first edge of each causal path is cut. Under selection, the outcomes must be separated from
-the selection too (Correa, Tian and Bareinboim 2018).
+the selection too.
 """
 
 from collections.abc import Iterator

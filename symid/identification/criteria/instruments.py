@@ -1,4 +1,4 @@
-"""Instruments, plain and conditional (van der Zander, Textor and Liśkiewicz 2015).
+"""Instruments, plain and conditional.
 
 Given its conditions, an instrument is associated with the treatment, and with the outcomes only
 through the treatment's effect. The treatment affects neither it nor the conditions.

@@ -1,8 +1,7 @@
 """The adjustment set of least asymptotic variance.
 
-Without hidden variables it is the parents of the outcomes and mediators (Henckel, Perković and
-Maathuis 2022). With them it takes in harmless colliders too, and the graph need not determine a
-best set at all (Runge 2021, definition 4 and theorem 3).
+Without hidden variables it is the parents of the outcomes and mediators: the O-set. With them it
+takes in harmless colliders too, and Runge's criterion says whether the graph determines a best set.
 """
 
 from symid.graph.admg import Admg, ancestors, district, project

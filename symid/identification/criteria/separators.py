@@ -1,6 +1,6 @@
 """Minimal m-separators, as vertex cuts of a moral graph.
 
-After van der Zander, Liśkiewicz and Textor (2019), who list them by Takata's (2010) method.
+Takata's method lists them: each cut but the first lies just beyond a vertex of an earlier one.
 """
 
 from collections.abc import Iterator
