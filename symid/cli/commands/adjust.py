@@ -68,9 +68,8 @@ def command(
         answer, record = parts, parts._asdict()
     else:
         advice = "--check says why a set fails, and `symid identify` may still find a formula."
-        if graph.selected and criteria.adjustment_sets(
-            query, graph, **options | {"external": True}
-        ):
+        with_census: dict[str, Any] = options | {"external": True}
+        if graph.selected and criteria.adjustment_sets(query, graph, **with_census):
             advice += "\nIf the covariates are known without selection, add --external."
         print_listing(criteria.adjustment_sets(query, graph, **options), most, form, advice)
         return
