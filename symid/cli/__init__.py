@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 import symid
-from symid.errors import SymidError, SymidWarning, Undecided
+from symid.errors import SymidError, SymidWarning, Undecided, suggestion
 
 ANSWERED, REFUTED, BAD_INPUT, UNDECIDED = range(4)
 
@@ -20,8 +20,10 @@ class _Commands(click.Group):
         return sorted(file.stem.replace("_", "-") for file in folder.glob("[a-z]*.py"))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
+        if cmd_name not in (known := self.list_commands(ctx)):
+            if ctx.resilient_parsing:
+                return None
+            ctx.fail(f"There is no command {cmd_name!r}. {suggestion(cmd_name, known, 'commands')}")
         module = import_module(f"symid.cli.commands.{cmd_name.replace('-', '_')}")
         command: click.Command = module.command
         return command

@@ -194,6 +194,8 @@ def _refuse_guesses(text: str, statements: list[Any], wrapped: bool) -> None:
 
 
 def _advise(text: str, position: int) -> str:
+    if re.match(r"\s*(?:Pr|[pPE]|[A-Z]{3})\*?\s*[(\[]", text) and ";" not in text:
+        return "This looks like a query. In Python it comes first; in a command, after the graph."
     if text[position : position + 1] in tuple("→←↔>=–—"):
         return "Write the edges as ->, <- or <->."
     return 'A graph looks like X -> M -> Y; X <-> Y. Quote a name with other signs: "BMI (kg)".'

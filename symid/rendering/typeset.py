@@ -68,7 +68,7 @@ class MarkdownWriter(MathWriter):
         return f"{'#' * (heading.level + 1)} {self.words(heading.text)}"
 
     def words(self, text: str) -> str:
-        return markdown_text(text)
+        return markdown_text(text).replace("\n", "  \n")
 
 
 class LatexWriter(MathWriter):

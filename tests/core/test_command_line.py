@@ -27,6 +27,7 @@ def run(*arguments):
         (["X -> Y; X <-> Y", "p(Y | do(X))", "--given", "p(Y | do(X))"], 0, "= p(Y | do(X))"),
         (["X -> Y; X <-> Y", "p(Y | do(X))"], 1, "is not identified"),
         (["X -> Y -> X", "p(Y | do(X))"], 2, "cycle: X -> Y -> X"),
+        (["p(Y | do(X))", "X -> Y"], 2, "This looks like a query"),
         (["missing.dagitty", "p(Y | do(X))"], 2, "missing.dagitty"),
         (["X -> Y -> S; S [selected]", "p(Y | do(X))"], 3, "Undecided"),
     ],
@@ -44,6 +45,10 @@ def test_json_of_all_formulas():
 def test_explain_and_fix():
     assert "For {Y}, fix M, then X" in run("explain", FRONT_DOOR, "p(Y | do(X))").output
     assert "p(X, Y | do(M)) = p(X) p(Y | M, X)" in run("fix", FRONT_DOOR, "M").output
+
+
+def test_a_misspelt_command_gets_the_nearest():
+    assert "Did you mean 'identify'?" in run("identfy").output
 
 
 def test_version():
