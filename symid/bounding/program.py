@@ -30,7 +30,9 @@ class Polytope:
         size = matrix.shape[1]
         # The solver's tolerances are absolute, so the unknowns are scaled to be near 1.
         self.scale = max(1.0, np.count_nonzero(shares) / 4)
-        self.matrix = sparse.vstack([matrix, np.ones((1, size))], format="csr")
+        self.matrix: Any = sparse.vstack(
+            [matrix, sparse.csr_array(np.ones((1, size)))], format="csr"
+        )
         self.totals = np.append(shares, 1) * self.scale
 
     def is_empty(self) -> bool:
@@ -56,9 +58,11 @@ class Polytope:
         if (fraction.below == 1).all():
             return _extremes(fraction.above / self.scale, self.matrix, self.totals)
         # Charnes and Cooper's change of variables: one more unknown scales the divisor to 1.
-        matrix = sparse.block_array(
-            [[self.matrix, -self.totals[:, None] / self.scale], [fraction.below[None], None]]
-        )
+        blocks: Any = [
+            [self.matrix, -self.totals[:, None] / self.scale],
+            [fraction.below[None], None],
+        ]
+        matrix = sparse.block_array(blocks)
         totals = np.append(np.zeros(len(self.totals)), self.scale)
         return _extremes(np.append(fraction.above, 0) / self.scale, matrix, totals)
 

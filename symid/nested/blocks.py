@@ -13,8 +13,8 @@ from symid.nested.newton import maximise
 from symid.tables.tally import Array
 
 Part = tuple[int, Bits] | list[Intrinsic]
-_TINY = 1e-13  # of a conditional probability, in place of zero: fixing then never divides by zero
-_NEGLIGIBLE = 1e-5  # a slope that only the remains of the barrier cause
+_TINY = 1e-15  # of a conditional probability, in place of zero: fixing then never divides by zero
+NEGLIGIBLE = 1e-5  # a slope that only the remains of the barrier cause
 
 
 def split(sets: Sequence[Intrinsic], sizes: Sizes) -> Iterator[Part]:
@@ -83,7 +83,7 @@ class Conditional:
         """
         slopes = slopes.reshape(len(slopes), *self._by_level.shape)
         centred = slopes - (slopes * self.table.reshape(self._by_level.shape)).sum(1, keepdims=True)
-        is_open = (abs(centred[:, :, self._strata == 0]) > 1e-10).any((1, 2))
+        is_open = (abs(centred[:, :, self._strata == 0]) > NEGLIGIBLE / 10).any((1, 2))
         derivatives = centred / np.where(self._strata, self._strata, np.inf)
         return derivatives.reshape(len(slopes), -1), is_open
 
@@ -100,7 +100,7 @@ class Kernel:
     def __init__(self, model: Moebius, counts: Array, parameters: Array, zero: Array) -> None:
         self.model, self.counts, self.parameters, self.zero = model, counts, parameters, zero
         self.axes = model.axes
-        self.table = np.maximum(model.table(model.terms(parameters)), _TINY**2)
+        self.table = np.maximum(model.table(model.terms(parameters)), _TINY)
 
     @classmethod
     def fitted(cls, margins: Margins, sets: Sequence[Intrinsic]) -> "Kernel":
@@ -124,11 +124,11 @@ class Kernel:
         if self.zero.any():
             pinned = self.jacobian[self.zero]
             squares, directions = np.linalg.eigh(pinned.T @ pinned)
-            free = directions[:, squares < _NEGLIGIBLE**2]
+            free = directions[:, squares < NEGLIGIBLE**2]
         occurs = self.counts > 0
         scores = self.jacobian @ free * (occurs / self.table)[:, None]
         information, directions = np.linalg.eigh(scores.T * self.counts @ scores)
-        least = max(_NEGLIGIBLE * self.counts[occurs].min(), 1e-14 * information.max(initial=0))
+        least = max(NEGLIGIBLE * self.counts[occurs].min(), 1e-14 * information.max(initial=0))
         informed = information > least
         root = directions[:, informed] / np.sqrt(information[informed])
         return free @ root, scores @ root, free @ directions[:, ~informed]
@@ -140,7 +140,7 @@ class Kernel:
     def parameter_influence(self, slopes: Array) -> tuple[Array, Array]:
         """Return the same for functions that have these slopes in the parameters."""
         root, scores, flat = self._geometry
-        return slopes @ root @ scores.T, (abs(slopes @ flat) > _NEGLIGIBLE).any(1)
+        return slopes @ root @ scores.T, np.asarray((abs(slopes @ flat) > NEGLIGIBLE).any(1))
 
     def leverage(self) -> Array:
         """Return what `Conditional.leverage` does."""

@@ -102,11 +102,11 @@ def formula_test(margins: Margins, constraint: Constraint) -> Statistic:
 
 
 def _contrasts(dense: DenseRun, variable: str, free: list[str]) -> Array:
-    """Return the differences between entries that the constraint makes equal and the data define."""
+    """Return the differences of entries that the data define and the constraint makes equal."""
     result = dense.result
     rest = [axis for axis in result.axes if axis != variable and axis not in free]
     order = [result.axes.index(axis) for axis in (*rest, variable, *free)]
-    entries = np.arange(result.values.size).reshape(result.values.shape).transpose(order)
+    entries: Array = np.arange(result.values.size).reshape(result.values.shape).transpose(order)
     entries = entries.reshape(-1, entries.shape[len(rest)], prod(entries.shape[len(rest) + 1 :]))
     values, pairs = result.values.ravel(), []
     for table in entries:

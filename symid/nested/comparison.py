@@ -3,6 +3,8 @@
 import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
+from textwrap import fill
+from typing import Any
 
 from symid.api.graph import GraphLike
 from symid.errors import GraphError, SymidWarning
@@ -33,7 +35,7 @@ class Comparison:
 
     @property
     def p_value(self) -> float:
-        """The chi-square test of the statistic. It warns where `caveat` says that it may mislead."""
+        """The chi-square test of the statistic. It warns where there is a `caveat`."""
         if self.caveat:
             warnings.warn(self.caveat, SymidWarning, stacklevel=2)
         return self.smaller._p_value(self.larger)
@@ -43,17 +45,28 @@ class Comparison:
         """Why the chi-square theory does not apply, or None if it does."""
         return self.smaller._caveat(self.larger)
 
+    def summary(self) -> dict[str, Any]:
+        """Return the test's numbers and caveat, with the summaries of both fits."""
+        return {
+            "statistic": self.statistic,
+            "df": self.df,
+            "p_value": self.smaller._p_value(self.larger),
+            "caveat": self.caveat,
+            "smaller": self.smaller.summary(),
+            "larger": self.larger.summary(),
+        }
+
     def __repr__(self) -> str:
         fits = self.smaller, self.larger
-        columns = {
+        columns: dict[str, list[Any]] = {
             "graph": [str(fit.graph) for fit in fits],
             "deviance": [round(fit.deviance, 3) for fit in fits],
             "df": [fit.df for fit in fits],
-            "BIC": [fit.bic for fit in fits],
+            "BIC": [f"{fit.bic:.2f}" for fit in fits],
         }
         p_value = number_text(self.smaller._p_value(self.larger))
         test = f"Likelihood ratio {self.statistic:.3f} on {self.df} df, p-value {p_value}"
-        return "\n".join(filter(None, [grid_text(columns), test, self.caveat]))
+        return "\n".join(filter(None, [grid_text(columns), test, fill(self.caveat or "", 96)]))
 
 
 def compare(

@@ -12,11 +12,11 @@ from opt_einsum import contract, contract_path
 
 from symid.errors import DataError, SymidWarning
 from symid.graph.admg import Admg
-from symid.nested.blocks import Block, Conditional, Kernel
+from symid.nested.blocks import NEGLIGIBLE, Block, Conditional, Kernel
 from symid.nested.heads import Intrinsic
 from symid.nested.margins import Margins, check_cells
-from symid.nested.moebius import Moebius, check_derivatives
-from symid.nested.parameterization import arranged, kernel_parameters, named_parameters
+from symid.nested.moebius import Moebius, arranged, check_derivatives
+from symid.nested.parameterization import kernel_parameters, named_parameters
 from symid.numeric.evaluation import run
 from symid.numeric.gradient import influence
 from symid.numeric.inference import interval, tabulate
@@ -66,7 +66,7 @@ def plan_variables(plan: Plan) -> list[str]:
 
 def joint_margin(margins: Margins, blocks: Sequence[Block], axes: Sequence[int]) -> Array:
     """Return a margin of the fitted distribution."""
-    return _contracted(_operands(margins, blocks), axes)
+    return _contracted([_operand(margins, b, b.table * ~b.zero) for b in blocks], axes)
 
 
 def query_columns(
@@ -75,18 +75,24 @@ def query_columns(
     """Return the columns of `Formula.evaluate` for a formula's value on the fitted distribution."""
     names = plan_variables(plan)
     axes = [margins.names.index(name) for name in names]
-    joint = joint_margin(margins, blocks, axes)
+    # The formula runs just inside the model, where it is defined and all valid ones agree.
+    operands = [_operand(margins, block, block.table) for block in blocks]
+    joint = _contracted(operands, axes)
     dense = DenseRun(plan, {n: margins.counts.levels[n] for n in names}, joint, margins.counts)
     columns = tabulate(dense.tape, dense.result, plan.columns, plan.scale, level)
 
-    size, operands = dense.result.values.size, _operands(margins, blocks)
+    size = dense.result.values.size
+    unit = (
+        max((np.ptp(y) for y in dense.numbers.values()), default=0) if plan.scale == "mean" else 0
+    )
+    unit = unit or max(1, abs(np.nan_to_num(dense.result.values)).max())
     variance, is_open = np.zeros(size), np.zeros(size, bool)
     widest = max(
         dense.tape.allocated, joint.size, len(margins.weights), *(b.table.size for b in blocks)
     )
     batch = max(1, _BATCH_CELLS // widest)
     for start in range(0, size, batch):
-        seeds = np.eye(min(batch, size - start), size, start)
+        seeds = np.eye(min(batch, size - start), size, start) / unit
         slopes = dense.slopes(seeds).reshape(len(seeds), *joint.shape), [_BATCH, *axes]
         derivatives = np.zeros((len(seeds), len(margins.weights)))
         for i, block in enumerate(blocks):
@@ -95,6 +101,8 @@ def query_columns(
             in_table = _contracted(others, [_BATCH, *block.axes]).reshape(len(seeds), -1)
             in_counts, left_open = block.influence(in_table * ~block.zero)
             derivatives += in_counts[:, margins.places(block.axes)]
+            # A value that moves with the ratios between vanishing cells is not determined either.
+            left_open |= (abs(in_table * block.table * block.zero) > NEGLIGIBLE).any(1)
             is_open[start : start + batch] |= left_open
         variance[start : start + batch] = derivatives**2 @ margins.squares
 
@@ -104,10 +112,12 @@ def query_columns(
             Factor(dense.result.axes, entries.reshape(dense.result.values.shape)).on(rows),
             dense.tape.reserve(rows),
         ).ravel()
-        for entries in (np.sqrt(variance), is_open)
+        for entries in (unit * np.sqrt(variance), is_open)
     )
     _report_open(is_open & ~np.isnan(columns["estimate"]))
-    estimate = np.where(is_open, np.nan, columns["estimate"])
+    estimate, se = (
+        _tidied(x, unit, blocks) for x in (np.where(is_open, np.nan, columns["estimate"]), se)
+    )
     se = np.where(np.isnan(estimate) | (margins.counts.weight_type is None), np.nan, se)
     lower, upper = interval(estimate, se, plan.scale, level)
     return columns | {"estimate": estimate, "se": se, "lower": lower, "upper": upper}
@@ -117,18 +127,19 @@ def parameter_columns(
     graph: Admg, margins: Margins, districts: Sequence[tuple[Sequence[Intrinsic], Sequence[Block]]]
 ) -> dict[str, Array]:
     """Return each parameter's name, estimate and standard error."""
-    names, estimates, variances = [], [], []
+    names, estimates, errors = [], [], []
     for sets, blocks in districts:
         model = Moebius(sets, margins.sizes)
         values, variance = _district_parameters(graph, model, margins, blocks)
+        values, se = (_tidied(x, 1, blocks) for x in (values, np.sqrt(variance)))
         for place, parameter in named_parameters(model, graph, margins.counts.levels):
             names.append(repr(parameter))
-            estimates.append(np.nan if np.isnan(variance[place]) else values[place])
-            variances.append(variance[place] if margins.counts.weight_type else np.nan)
+            estimates.append(np.nan if np.isnan(se[place]) else values[place])
+            errors.append(se[place] if margins.counts.weight_type else np.nan)
     return {
         "parameter": np.array(names, object),
-        "estimate": np.round(estimates, 10),
-        "se": np.sqrt(variances).round(10),
+        "estimate": np.array(estimates),
+        "se": np.array(errors),
     }
 
 
@@ -167,8 +178,14 @@ def _report_open(is_open: Array) -> None:
         warnings.warn(message, SymidWarning, stacklevel=4)
 
 
-def _operands(margins: Margins, blocks: Sequence[Block]) -> list[_Operand]:
-    return [((b.table * ~b.zero).reshape(margins.shape(b.axes)), b.axes) for b in blocks]
+def _tidied(values: Array, unit: float, blocks: Sequence[Block]) -> Array:
+    """Return the values without the traces that keeping the tables positive leaves in them."""
+    has_barrier = any(isinstance(block, Kernel) and block.zero.any() for block in blocks)
+    return np.round(values, (6 if has_barrier else 12) - int(np.log10(unit))) + 0.0
+
+
+def _operand(margins: Margins, block: Block, table: Array) -> _Operand:
+    return table.reshape(margins.shape(block.axes)), block.axes
 
 
 def _contracted(operands: Sequence[_Operand], keep: Sequence[int]) -> Array:

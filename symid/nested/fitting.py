@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from math import log, nan, prod
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ from symid.progress import tracked
 from symid.rendering.grid import number_text
 from symid.tables.counts import count
 from symid.tables.frames import Data, frame_like
-from symid.tables.tally import Array, Counts
+from symid.tables.tally import Array, Counts, Statistic
 
 _FEW = 5  # Cochran's rule: at most a fifth of the cells should expect fewer rows than this
 
@@ -141,10 +142,19 @@ class Fit:
             codes = dict(
                 zip(self.graph.vertices, np.unravel_index(cells, fitted.shape), strict=True)
             )
-            sums = {(1, ()): 1.0 * drawn[cells]}
+            sums: dict[Statistic, Array] = {(1, ()): 1.0 * drawn[cells]}
             counts = Counts(self._margins.counts.levels, codes, sums, {}, self.rows, 0, "frequency")
             as_large += fit_counts(self.graph, sets, counts).deviance >= self.deviance - 1e-5
         return as_large / (draws + 1)
+
+    def summary(self) -> dict[str, Any]:
+        """Return the graph's text, the numbers that describe the fit, and the caveat."""
+        numbers = "rows", "left_out", "loglik", "dimension", "deviance", "df", "bic"
+        return (
+            {"graph": str(self.graph)}
+            | {name: getattr(self, name) for name in numbers}
+            | {"p_value": self._p_value(), "caveat": self.caveat}
+        )
 
     def __repr__(self) -> str:
         rows = f"{self.rows:,.0f}" + (f" ({self.left_out:,.0f} left out)" if self.left_out else "")
@@ -158,10 +168,10 @@ class Fit:
             "BIC": f"{self.bic:.2f}",
         }
         summary = [f"{title:<16}{text}" for title, text in lines.items()]
-        return "\n".join(summary + ([self.caveat] if self.caveat else []))
+        return "\n".join(summary + ([fill(self.caveat, 96)] if self.caveat else []))
 
     def _repr_html_(self) -> str:
-        return f'{self.graph._repr_svg_() or ""}<pre style="white-space: pre-wrap">{escape(repr(self))}</pre>'
+        return f"{self.graph._repr_svg_() or ''}<pre>{escape(repr(self))}</pre>"
 
     @property
     def _blocks(self) -> list[Block]:

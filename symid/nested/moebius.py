@@ -4,7 +4,7 @@ A cell is a signed sum over sets C of the product of the parameters of the heads
 (Evans and Richardson 2019). The last level of each variable has no parameter of its own.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache, reduce
 from itertools import combinations
 from math import prod
@@ -53,7 +53,7 @@ class Moebius:
     def __init__(self, sets: Sequence[Intrinsic], sizes: Sizes) -> None:
         check_terms(sets[0], sizes)
         vertices, head, tail = sets[0]
-        self.sets, self.random = sets, vertices.bit_count()
+        self.sets, self.sizes, self.random = sets, sizes, vertices.bit_count()
         self.axes = members(head) + members(vertices & tail) + members(tail & ~vertices)
         self.shape = tuple([sizes.levels[v] for v in self.axes])
         self.cells = prod(self.shape)
@@ -89,7 +89,7 @@ class Moebius:
         subsets = np.arange(1 << self.random, dtype=np.int16)[:, None]
         maximal = (subsets & heads == heads).argmax(1)
         rest = (state != last)[:, : self.random] @ powers
-        index = []
+        index: list[Array] = []
         while not index or rest.any():
             chosen = maximal[rest]
             index.append(starts[chosen] + np.einsum("ta,ta->t", digits, steps[chosen]))
@@ -125,6 +125,16 @@ class Moebius:
         half = np.bincount(self._pairs, repeated, self._width**2).reshape(self._width, -1)[:-1, :-1]
         return half + half.T
 
+    def inner_kernels(self, parameters: Array) -> Iterator[Array]:
+        """Yield the kernel of each smaller intrinsic set."""
+        arrays = np.split(parameters, self.offsets[1:])
+        for whole in self.sets[1:]:
+            inside = [i for i, s in enumerate(self.sets) if not s.vertices & ~whole.vertices]
+            model = Moebius([self.sets[i] for i in inside], self.sizes)
+            own = (arrays[i].reshape(self.shapes[i]) for i in inside)
+            flat = [arranged(array, self.axes, model.axes).ravel() for array in own]
+            yield model.table(model.terms(np.concatenate(flat)))
+
     def independence(self, counts: Array) -> Array:
         """Return the parameters of independent variables, with about the margins of `counts`."""
         table = counts.reshape(self.shape) + counts.sum() / (100 * self.cells)
@@ -150,6 +160,15 @@ class Moebius:
     def _pairs(self) -> Array:
         pairs = [a * self._width + b for a, b in combinations(self.index, 2)]
         return np.array(pairs, np.intp).T.ravel()
+
+
+def arranged(table: Array, axes: Sequence[int], wanted: Sequence[int]) -> Array:
+    """Return a table with its axes in another order. Those added or dropped have length 1."""
+    order = sorted(
+        range(len(axes)), key=lambda i: wanted.index(axes[i]) if axes[i] in wanted else -1
+    )
+    lengths = dict(zip(axes, table.shape, strict=True))
+    return table.transpose(order).reshape([lengths.get(v, 1) for v in wanted])
 
 
 @lru_cache(maxsize=256)

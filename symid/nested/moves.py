@@ -76,10 +76,12 @@ class Moves:
         edges = (
             [(names[a], names[b]) for a, b in sorted(pairs)] for pairs in (directed, bidirected)
         )
-        return Graph.from_edges(*edges, names=names)
+        # Naming only the isolated vertices keeps the graph's text short.
+        joined = Graph.from_edges(*edges)
+        return joined.replace(names=(*joined.names, *names))
 
     def _read(self, edges: Edges) -> dict[tuple[int, int], int]:
-        if isinstance(edges, list | tuple):
+        if isinstance(edges, Sequence) and not isinstance(edges, str):
             if not all(isinstance(edge, str) for edge in edges):
                 raise OptionError("Write edges as text, such as 'X -> Y' or 'X <-> Y'.")
             edges = "\n".join(edges)

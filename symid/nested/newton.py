@@ -4,6 +4,7 @@ An empty cell gets a small count, the barrier, which keeps it positive and then 
 """
 
 from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
@@ -16,6 +17,7 @@ STEPS = 300  # from independence to the first maximum
 _PATIENCE = 25  # steps from one barrier to the next, before a smaller change is tried
 _SHRINKING = 0.02
 _RESOLUTION = 1e-12  # cells are differences of numbers near 1, so smaller ones are rounding
+_ROUNDING, _SHIFT = 1e-14, 1e-9
 _RIDGES = (1e-15, 1e-13, 1e-10, 1e-6)
 _CORRECTIONS = 4
 
@@ -27,39 +29,63 @@ class NotConverged(DataError):
         super().__init__("The fit did not converge. Merge rare levels, or remove bidirected edges.")
 
 
+class _Maximum(NamedTuple):
+    loglik: float
+    parameters: Array
+    zero: Array
+    is_clear: bool  # whether every cell stayed clear of rounding
+
+
 def maximise(model: Moebius, counts: Array) -> tuple[Array, Array]:
     """Return the best parameters, and which cells of their table tend to zero."""
+    best = _follow(model, counts, 0.0)
+    if not (best and best.is_clear):
+        # A cell that is a product of several vanishing factors drowns in rounding. Let cells pass
+        # just below zero, and check that none hid a negative factor behind a vanishing one.
+        shifted = _follow(model, counts, _SHIFT)
+        if shifted and all(k.min() > -1e-6 for k in model.inner_kernels(shifted.parameters)):
+            best = max(best or shifted, shifted, key=lambda maximum: maximum.loglik)
+    if not best:
+        raise NotConverged
+    return best.parameters, best.zero
+
+
+def _follow(model: Moebius, counts: Array, shift: float) -> _Maximum | None:
+    """Follow the maximum as the barrier shrinks. Empty cells may fall to `-shift`."""
     total, empty = counts.sum(), counts == 0
     barrier = least = max(_RESOLUTION * total, 1e-7 * counts[~empty].min())
     if counts.min() < 1e-7 * total:
         barrier = max(least, 0.2 * total / len(counts))
-    ascent = _Ascent(model, np.maximum(counts, barrier))
+    shift = min(shift, 10 * least / total)
+    ascent = _Ascent(model, np.maximum(counts, barrier), shift * empty)
     if not ascent.climb(np.maximum(counts, barrier), barrier, STEPS):
-        raise NotConverged
+        return None
     shrinking, path = _SHRINKING, [(barrier, ascent.table)]
     while barrier > least:
         smaller, trial = max(least, barrier * shrinking), copy(ascent)
         if trial.climb(np.maximum(counts, smaller), smaller, _PATIENCE):
             ascent, barrier, shrinking = trial, smaller, max(_SHRINKING, shrinking**1.3)
             path.append((barrier, ascent.table))
-        elif barrier < 30 * least and ascent.table.min() < _RESOLUTION / 10:
-            break  # The cells are down to rounding, and next to nothing is left to gain.
         elif shrinking < 0.8:
             shrinking **= 0.5  # A cell came too near a curved boundary, and jammed the steps.
+        elif barrier * empty.sum() < 3000 * least:
+            break  # That product is about what the barrier still costs.
         else:
-            raise NotConverged
+            return None
     # A cell that tends to zero falls as the barrier does, or at least as its square root.
     larger, before = next((point for point in path[::-1] if point[0] > 30 * barrier), path[0])
-    return ascent.parameters, empty & (ascent.table < before * (barrier / larger) ** 0.3)
+    table = ascent.table
+    zero = empty & (table < np.maximum(before * (barrier / larger) ** 0.3, 2 * shift))
+    return _Maximum(counts @ np.log(table), ascent.parameters, zero, table.min() > _ROUNDING)
 
 
 class _Ascent:
     """A point inside the model. Each cell's `dual` tends to its count over its probability."""
 
-    def __init__(self, model: Moebius, counts: Array) -> None:
-        self.model, self.parameters = model, model.independence(counts)
+    def __init__(self, model: Moebius, counts: Array, shift: Array) -> None:
+        self.model, self.shift, self.parameters = model, shift, model.independence(counts)
         self.terms = model.terms(self.parameters)
-        self.table = model.table(self.terms)
+        self.table = model.table(self.terms) + shift
         # With the strata's totals as duals, the first step is one of Fisher scoring.
         strata = counts.reshape(-1, np.prod(model.shape[model.random :], dtype=int))
         self.dual = np.tile(strata.sum(0), len(strata))
@@ -99,7 +125,7 @@ class _Ascent:
         for _ in range(_CORRECTIONS):
             parameters = self.parameters * (1 + step)
             terms = self.model.terms(parameters)
-            table = self.model.table(terms)
+            table = self.model.table(terms) + self.shift
             ratios = table / self.table
             if (ratios > 0.3 * (1 + change)).all() and counts @ np.log(ratios) >= 0.01 * gain:
                 self.parameters, self.terms, self.table = parameters, terms, table

@@ -13,7 +13,7 @@ from symid.graph.admg import Admg, districts
 from symid.graph.bitsets import Bits, members
 from symid.names import listed
 from symid.nested.margins import check_cells
-from symid.nested.moebius import Moebius, check_district
+from symid.nested.moebius import Moebius, arranged, check_district
 from symid.nested.structure import Levels, by_district, plain_graph, sizes_of
 from symid.tables.tally import Array
 
@@ -170,15 +170,6 @@ def kernel_parameters(graph: Admg, model: Moebius, kernel: Array, axes: Sequence
                 margin = table.sum(along(1 << v), keepdims=True)
                 kernels.update(zip(parts, _chain(margin, axes, parts), strict=True))
     return np.concatenate(found)
-
-
-def arranged(table: Array, axes: Sequence[int], wanted: Sequence[int]) -> Array:
-    """Return a table with its axes in another order. Those added or dropped have length 1."""
-    order = sorted(
-        range(len(axes)), key=lambda i: wanted.index(axes[i]) if axes[i] in wanted else -1
-    )
-    lengths = dict(zip(axes, table.shape, strict=True))
-    return table.transpose(order).reshape([lengths.get(v, 1) for v in wanted])
 
 
 def _chain(kernel: Array, axes: Sequence[int], parts: Sequence[Bits]) -> list[Array]:

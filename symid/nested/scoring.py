@@ -81,7 +81,7 @@ class Scorer:
         return Score(known, tuple(tuple(part) for part in parts if isinstance(part, list)))
 
     def _floor(self, sets: _Sets) -> float:
-        """Return a kernel's share, or that of a larger model in which a head vertex is saturated."""
+        """Return a kernel's share, or that of a larger model with a head vertex saturated."""
         if sets in self.fitted:
             return self.fitted[sets]
         if sets not in self.floors:

@@ -113,7 +113,7 @@ class Factorization:
     factors: tuple[Formula, ...]
 
     def __repr__(self) -> str:
-        return "\n".join(map(repr, (self.formula, *self.factors)))
+        return "\n".join(map(repr, self._shown()))
 
     def latex(self, **options: Any) -> str:
         """Return the equations, each on display. The options are those of `LatexStyle`."""
@@ -122,8 +122,13 @@ class Factorization:
     def _repr_markdown_(self) -> str:
         return self._document().markdown()
 
+    def _shown(self) -> list[Formula]:
+        """Return the equations that have two different sides, or else the first."""
+        formulas = [f for f in (self.formula, *self.factors) if not _is_trivial(f.estimand)]
+        return formulas or [self.formula]
+
     def _document(self) -> Document:
-        estimands = (formula.estimand for formula in (self.formula, *self.factors))
+        estimands = (formula.estimand for formula in self._shown())
         return Document(Equation(e.query, e.body, e.kernels) for e in estimands)
 
 
@@ -182,7 +187,16 @@ def spelled(algebra: Algebra, graph: Graph, factors: list[Factor], query: Quanti
     speller.define(lines)
     in_use = shape.bits(event.name for event in query.events) | mentioned(lines[None])
     body = speller.line(lines[None], Scope(shape.names, in_use))
-    return Formula(Estimand(query, body, tuple(speller.kernels)), graph)
+    return Formula(Estimand(query, body, tuple(speller.kernels.values())), graph)
+
+
+def _is_trivial(estimand: Estimand) -> bool:
+    query, body = estimand.query, estimand.body
+    assert isinstance(query, Quantity)
+    if not isinstance(body, Term) or body.is_kernel:
+        return False
+    same = _as_term(query)
+    return (set(body.tail), set(body.do)) == (set(same.tail), set(same.do))
 
 
 def _as_term(query: Quantity) -> Term:

@@ -8,6 +8,7 @@ import click
 from symid.api.graph import Graph
 from symid.cli import REFUTED
 from symid.cli.inputs import format_option, takes_graph, takes_table_options, takes_weights
+from symid.cli.table_arguments import given_table, query_and_path
 
 if TYPE_CHECKING:
     from symid.tables.options import TableFile
@@ -15,15 +16,12 @@ if TYPE_CHECKING:
 
 @click.command()
 @takes_graph
-@click.argument("query")
-@click.argument("data", required=False)
+@click.argument("arguments", nargs=-1, metavar="[QUERY] DATA")
 @click.option(
-    "--table",
-    "tables",
-    nargs=2,
-    metavar="DISTRIBUTION FILE",
+    "--given",
+    metavar="DISTRIBUTION=FILE",
     multiple=True,
-    help="In place of DATA: a distribution, such as 'p(Y | do(X))', and its table. Repeat for more.",
+    help="A distribution at hand and its table, in place of DATA. Repeat for more.",
 )
 @takes_weights
 @click.option(
@@ -44,9 +42,8 @@ if TYPE_CHECKING:
 @takes_table_options
 def command(
     graph: Graph,
-    query: str,
-    data: str | None,
-    tables: tuple[tuple[str, str], ...],
+    arguments: tuple[str, ...],
+    given: tuple[str, ...],
     table_file: Callable[[str], "TableFile"],
     form: str,
     **options: Any,
@@ -58,18 +55,17 @@ def command(
       symid bounds "Z -> X -> Y; X <-> Y" "ATE(X -> Y)" trial.csv --increasing "Z -> X"
       symid bounds "X -> Y; X <-> Y" "E[Y | do(X)]" scores.csv --outcome-range 0 100
       symid bounds "X -> Y; X <-> Y" "p(Y[X=0]=0 | X=1, Y=1)" \\
-          --table "p(X, Y)" survey.csv --table "p(Y | do(X))" trial.csv
+          --given "p(X, Y)=survey.csv" --given "p(Y | do(X))=trial.csv"
 
     The exit status is 1 if the data contradict the graph.
     """
-    if (data is None) == (not tables):
-        raise click.UsageError("Give either DATA, or --table for each distribution.")
     from symid.bounding import Contradicted, bounds
     from symid.rendering.grid import grid_csv
 
-    source = table_file(data) if data else {text: table_file(path) for text, path in tables}
+    query, path = query_and_path(arguments, bool(given))
+    data = table_file(path) if path else {k: table_file(v) for k, v in map(given_table, given)}
     try:
-        result = bounds(query, graph, source, **options)
+        result = bounds(query, graph, data, **options)
     except Contradicted as error:
         click.echo(error, err=True)
         raise SystemExit(REFUTED) from None
