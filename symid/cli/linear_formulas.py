@@ -170,7 +170,7 @@ def equivalent(graph: Graph, weights: list[tuple[str, str, float]], limit: int) 
 @takes_graph
 @_limit
 def markov(graph: Graph, limit: int) -> None:
-    """The DAGs that Gaussian errors could not tell from this one.
+    """The graphs that Gaussian errors could not tell from this one.
 
     \b
     Example:

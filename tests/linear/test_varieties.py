@@ -143,3 +143,25 @@ def test_the_markov_class_is_every_dag_with_the_same_colliders(seed):
     found = linear.markov_class(graph)
     assert {frozenset(member.directed) for member in found} == expected
     assert set(found.compelled) == frozenset.intersection(*expected)
+
+
+def vanishing_partial_correlations(edges, names):
+    random = np.random.default_rng(0)
+    unmixing = np.eye(len(names))
+    for a, b in edges:
+        unmixing[names.index(a), names.index(b)] = random.uniform(0.2, 0.6)
+    covariance = np.linalg.inv(unmixing * random.uniform(1, 2, len(names)) @ unmixing.T)
+    blocks = (s for k in range(2, len(names) + 1) for s in combinations(range(len(names)), k))
+    return [(abs(np.linalg.inv(covariance[np.ix_(s, s)])) < 1e-11).tolist() for s in blocks]
+
+
+def test_the_markov_class_of_a_cyclic_graph_has_its_partial_correlations():
+    names, classes = list("ABCD"), {}
+    arrows = list(permutations(names, 2))
+    for edges in (some for k in range(13) for some in combinations(arrows, k)):
+        key = str(vanishing_partial_correlations(edges, names))
+        classes.setdefault(key, set()).add(frozenset(edges))
+    for text in ("A -> B -> C -> D -> A", "A -> B -> C -> B; D -> C", "A -> B -> C -> A; D -> A"):
+        graph = Graph(text)
+        expected = classes[str(vanishing_partial_correlations(graph.directed, names))]
+        assert {frozenset(member.directed) for member in linear.markov_class(graph)} == expected

@@ -11,6 +11,7 @@ import numpy as np
 from symid.tables.tally import Array
 
 _GAUSSIAN_LOG_COSH = 0.3745672075 + 0.6931471806  # the mean of log(2 cosh)
+_BLOCK = 20_000
 _RIDGE = 1e-5  # a variable with two values has no feature but itself
 
 
@@ -65,24 +66,28 @@ class Features(NamedTuple):
 def features(u: Array) -> Features:
     """Return the features of the rows of `u`."""
     rows = u.shape[1]
-    squares = u * u
+    values = np.empty((len(u), 3, rows))  # filled in place, as it can be large
+    values[:, 0], bump, squares = u, values[:, 1], np.square(u, out=values[:, 2])
     # Light tails tell most, and a wide bump sees them. Heavy ones call for a narrow bump.
     rate = np.clip(np.vecdot(squares, squares) / rows - 2.5, 0.2, 1)
-    bump = np.exp(-0.5 * rate[:, None] * squares)
-    values = np.stack([u, bump, u * bump], axis=1)
+    np.exp(np.multiply(squares, -0.5 * rate[:, None], out=bump), out=bump)
+    shoulders = np.vecdot(squares, bump) / rows
+    np.multiply(u, bump, out=values[:, 2])
     means = values.mean(axis=2)
     slopes = np.stack(
         [
             np.ones(len(u)),
             -rate * means[:, 2],
-            means[:, 1] - rate * np.vecdot(squares, bump) / rows,
+            means[:, 1] - rate * shoulders,
         ],
         axis=1,
     )
     values -= means[:, :, None]
     gram = values @ values.mT / rows + np.diag([0, _RIDGE, _RIDGE])
     whiten = np.linalg.inv(np.linalg.cholesky(gram))
-    return Features(whiten @ values, (whiten @ slopes[:, :, None])[:, :, 0])
+    for at in range(0, rows, _BLOCK):
+        values[:, :, at : at + _BLOCK] = whiten @ values[:, :, at : at + _BLOCK]
+    return Features(values, (whiten @ slopes[:, :, None])[:, :, 0])
 
 
 def cross_moments(values: Array) -> Array:

@@ -35,7 +35,7 @@ def _tested(problem: Problem, weights: Array, allowed: Array) -> Learned:
     problem = replace(problem, alpha=problem.alpha / 2)  # each pair is tested both ways
     sample = problem.sample
     edges = problem.required | (allowed & _plausible(Likelihood(sample, weights)))
-    check_limit(edges.sum(), CYCLIC_EDGES, "plausible edges", "Use fewer columns.")
+    check_limit(edges.sum(), CYCLIC_EDGES, "plausible edges", "Use more rows, or fewer columns.")
     tried = set()
     for _ in tracked(count(), "Testing the edges"):
         fitted = _maximised(sample, weights * edges, edges)

@@ -82,8 +82,11 @@ class Discovery(Displayed):
             frequencies[(b, arrow, a) if turned else (a, arrow, b)] = share
         edges = sorted(frequencies, key=lambda e: (-frequencies[e], place[e[0]], place[e[2]], e[1]))
         columns = {name: [e[at] for e in edges] for at, name in enumerate(("from", "edge", "to"))}
-        found = {"frequency": [frequencies[e] for e in edges], "found": [e in ours for e in edges]}
-        return Table(columns | found)
+        shares_found: dict[str, list[float]] = {
+            "frequency": [frequencies[e] for e in edges],
+            "found": [e in ours for e in edges],
+        }
+        return Table({**columns, **shares_found})
 
     def picture(self) -> "Picture":
         """Return a picture with the weights on the edges, and doubtful directions dashed."""
