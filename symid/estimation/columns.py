@@ -1,12 +1,15 @@
 """Which design suits the table at hand, and the sample that it needs."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import numpy as np
 
 from symid.api.formula import Formula
 from symid.errors import DataError
 from symid.estimation.aims import OutOfReach
 from symid.estimation.designs import Design, designs
-from symid.estimation.sample import Sample, is_continuous
+from symid.estimation.sample import Sample, gaps_in, is_continuous
 from symid.estimation.settings import Settings
 from symid.expression.query import Quantity, all_events, quantities
 from symid.expression.scope import open_events
@@ -29,7 +32,7 @@ class Columns:
     def __init__(self, formula: Formula, data: Data, opened: Table, settings: Settings) -> None:
         self.formula, self.data, self.opened, self.settings = formula, data, opened, settings
         self.names = list(opened) if isinstance(opened, dict) else opened.collect_schema().names()
-        self.absent: list[str] = []
+        self.omitted: dict[str, None] = {}  # covariates that are absent or have gaps
         self._arrays: dict[str, Array] = {}
         self._is_continuous: dict[str, bool] = {}
 
@@ -62,20 +65,35 @@ class Columns:
             return True
         return False
 
-    def design(self, quantity: Quantity) -> Design:
-        """Return the first design that the columns allow, or raise `OutOfReach`."""
-        asked = {event.name for event in all_events(quantity.events)}
+    def _with_gaps(self, design: Design, optional: Sequence[str]) -> list[str]:
+        """Return the optional columns that would cost rows which are otherwise complete."""
+        if not optional:
+            return []
+        columns = self.read(design.variables)
+        gaps = {name: gaps_in(columns[name]) for name in design.variables}
+        lost = np.any([gap for name, gap in gaps.items() if name not in optional], 0)
+        return [name for name in optional if (gaps[name] & ~lost).any()]
+
+    def design(self, quantity: Quantity, hidden: tuple[str, ...] = ()) -> Design:
+        """Return the first design that the columns allow, or raise `OutOfReach`.
+
+        A covariate that the formula can do without is not used if it is absent or has gaps.
+        """
+        needed = {event.name for event in all_events(quantity.events)}.union(self.formula.variables)
         graph: Admg = self.formula.graph.admg
-        graph = project(graph, graph.vertices & ~graph.bits(self.absent))
+        graph = project(graph, graph.vertices & ~graph.bits(hidden))
         why = None
         for design in designs(graph, quantity):
-            self._open(name for name in design.variables if name in asked)
-            # A covariate that would only add precision need not be in the table.
-            if self._lacks(design.variables):
-                self.absent += [name for name in design.variables if self._lacks([name])]
-                return self.design(quantity)
+            self._open(name for name in design.variables if name in needed)
+            optional = [name for name in design.variables if name not in needed]
+            if self._lacks(optional):
+                return self.design(quantity, (*hidden, *(v for v in optional if self._lacks([v]))))
+            if patchy := self._with_gaps(design, optional):
+                with suppress(OutOfReach):
+                    return self.design(quantity, (*hidden, *patchy))
             name = next(filter(self.is_continuous, design.discrete), None)
             if name is None:
+                self.omitted |= dict.fromkeys(hidden)
                 return design
             if name in design.arms:
                 role = "a continuous treatment needs a back door, and the query cannot hold it"
@@ -84,7 +102,7 @@ class Columns:
             else:
                 role = "a condition must be discrete"
             why = why or f"{quoted(name)} is continuous, but {role}"
-        lacking = f", without the absent {listed(self.absent)}," * bool(self.absent)
+        lacking = f", without the absent {listed(hidden)}," * bool(hidden)
         raise OutOfReach(why or f"the graph{lacking} gives no sequence of regressions, nor a ratio")
 
     def sample(self, chosen: Sequence[Design]) -> Sample:

@@ -57,7 +57,7 @@ class Design(NamedTuple):
                 + f" within {listed(self.covariates)}" * bool(self.covariates)
                 + f", with {listed(self.free)} set to each value and pooled" * bool(self.free)
             )
-        for name in self.treatments:
+        for name in (name for name in self.treatments if name not in self.modifiers):
             past = listed(self.pasts[name])
             if name not in self.split:
                 how = f"is adjusted for {past}" if past else "needs no covariate"

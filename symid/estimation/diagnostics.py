@@ -10,6 +10,7 @@ from symid.names import listed
 from symid.tables.tally import Array
 
 THIN_STRATUM, THIN_ARM = 5, 10  # rows
+THIN_SHARE = 0.05  # of the rows, in thin strata
 POOR_OVERLAP = 0.01  # the least chance of a treatment's value
 UNEVEN_WEIGHTS = 0.1  # the effective sample size, as a share of the rows that have weight
 COMPARABLE = 30  # rows that a free variable's value needs, to be compared with the others
@@ -38,6 +39,17 @@ def arms(sizes: Mapping[str, float]) -> list[Diagnostic]:
     return [Diagnostic("arms", text, sizes[arm], is_thin)]
 
 
+def stratum(rows: float, where: str, thin: int = 0, share: float = 0) -> Diagnostic:
+    """Return the smallest stratum; and how many are thin, with what share of the rows."""
+    text = f"The smallest, {where}, has {rows_text(rows)}."
+    if thin:
+        text += (
+            f" Strata of under {THIN_STRATUM} rows, where standard errors run low, "
+            f"number {thin:,} and hold {share:.1%} of the rows."
+        )
+    return Diagnostic("strata", text, float(rows), bool(share > THIN_SHARE))
+
+
 def overlap(chance: float, arm: str, where: str = "") -> Diagnostic:
     """Return the least chance of a treatment's value."""
     text = f"The chance of {arm} falls to {chance:.3g}" + f", where {where}" * bool(where) + "."
@@ -51,17 +63,17 @@ def weights(columns: Iterable[tuple[Array, Array, Array]]) -> list[Diagnostic]:
 
     Each set comes with the rows' own weights, and with their squares: for counts, themselves.
     """
-    largest, worst = 0.0, (np.inf, 0.0)
+    largest, sizes = 0.0, []
     for values, own, squares in columns:
         if (counted := (values > 0) & (own > 0)).any():
             largest = max(largest, float(values[counted].max()))
             effective = (own @ values) ** 2 / (squares @ values**2)
             rows = (own[counted] ** 2 / squares[counted]).sum()
-            worst = min(worst, (float(effective), float(rows)), key=lambda pair: pair[0])
-    if not largest:
+            sizes.append((effective >= UNEVEN_WEIGHTS * rows, float(effective), float(rows)))
+    if not sizes:
         return []
-    effective, rows = worst
-    text = f"It is {effective:,.0f} where it is least, in an arm of {rows_text(rows)}."
+    _, effective, rows = min(sizes)
+    text = f"At worst it is {effective:,.0f}, in an arm of {rows_text(rows)}."
     is_uneven = effective < UNEVEN_WEIGHTS * rows
     text += " A few rows decide the weighted estimate." * is_uneven
     return [

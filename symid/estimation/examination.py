@@ -55,13 +55,19 @@ def _settings(estimator: Estimator, points: Sequence[Point]) -> Iterator[tuple[D
 
 
 def _arms(sample: Sample, settings: Sequence[tuple[Design, Point]]) -> list[Diagnostic]:
-    sizes = {}
+    """Return the smallest arm, and the rarest label of a covariate within an arm."""
+    sizes, strata = {}, []
     for design, point in settings if sample.weight_type else ():
         for stage in design.stages:
             read = (v for v in (*stage.reads, stage.held) if v and v in point)
             if arm := {v.name: point[v] for v in read if v.name in sample.codes}:
-                sizes[sample.describe(arm)] = float(sample.sizes @ sample.has(arm))
-    return diagnostics.arms(sizes)
+                rows = sample.sizes * sample.has(arm)
+                sizes[sample.describe(arm)] = float(rows.sum())
+                for name in (name for name in stage.past if name in sample.codes):
+                    counts = np.bincount(sample.codes[name], rows)
+                    rarest = sample.describe({**arm, name: counts.argmin()})
+                    strata.append((float(counts.min()), rarest))
+    return diagnostics.arms(sizes) + ([diagnostics.stratum(*min(strata))] if strata else [])
 
 
 def _doses(sample: Sample, settings: Sequence[tuple[Design, Point]]) -> list[Diagnostic]:
@@ -103,12 +109,15 @@ def _weights(estimator: Estimator, settings: Sequence[tuple[Design, Point]]) -> 
     found = diagnostics.weights(columns())
     if least:
         found.insert(0, diagnostics.overlap(float(min(least)[0]), min(least)[1]))
-    if (capped := float(sample.sizes @ is_capped)) and estimator.recipe.method != REGRESSION:
+    capped = float(sample.sizes @ is_capped)
+    if capped and estimator.recipe.method != REGRESSION:
         text = (
             f"In {diagnostics.rows_text(capped)}, a ratio of chances was capped at the root of the "
             "number of rows. That steadies the estimate, but can bias it."
         )
         found.append(Diagnostic("capped ratios", text, capped, True))
+    elif any(design.summed or design.is_cross_world for design, _ in settings):
+        found.append(Diagnostic("capped ratios", "None enters the estimate.", 0))
     return found
 
 

@@ -118,13 +118,13 @@ class GFormula:
         is_read, ratio = self._is_at(at), self._product(shift)
         is_capped = (ratio.value > self.cap) * is_read.value
         values = is_read * self._product(chances)
-        values *= ratio.capped(self.cap) if is_capped.any() else ratio
+        values *= ratio.clipped(0, self.cap) if is_capped.any() else ratio
         divisors = {}
         for chance in -chances:
             matters = self.sample.has(dict(chance.earlier))
             title = self.sample.describe({chance.name: chance.code})
             divisors[title] = np.where(matters, self.models.chance(chance).value, 1)
-            if self.models.classifier:
+            if self.models.classifier is not None:
                 is_capped += is_read.value * (divisors[title] < self._floor(chance))
         return Weight(values, divisors, is_capped > 0)
 
@@ -140,8 +140,8 @@ class GFormula:
             above *= self.models.chance(chance)
         for chance in (-powers).elements():
             divisor = self.models.chance(chance)
-            if self.models.classifier and not divisor.varies:  # A learner may predict exactly 0.
-                divisor = Node(np.maximum(divisor.value, self._floor(chance)))
+            if self.models.classifier is not None:  # A learner may predict exactly 0.
+                divisor = divisor.clipped(self._floor(chance), 1)
             below *= divisor
         return above / below
 

@@ -56,16 +56,16 @@ class Node:
             return self
         if np.ndim(other.value) == 0 and other.value == 0:
             raise Undefined("the estimate divides by zero")
-        inverse = 1 / np.where(other.value == 0, np.inf, other.value)
+        inverse = 1 / np.where(np.abs(other.value) < 1e-100, np.inf, other.value)
         value = self.value * inverse
         return _combined(
             value, (self, lambda s: s * inverse), (other, lambda s: -s * value * inverse)
         )
 
-    def capped(self, most: float) -> "Node":
-        """Return the values, but none above `most`."""
-        is_below = self.value <= most
-        return Node(np.minimum(self.value, most), [(self, lambda s: s * is_below)])
+    def clipped(self, least: float, most: float) -> "Node":
+        """Return the values, moved into a range."""
+        values = np.clip(self.value, least, most)
+        return Node(values, [(self, lambda s: s * (values == self.value))])
 
     def mean(self, weights: "Node") -> "Node":
         """Return the weighted mean of a column."""

@@ -33,6 +33,7 @@ from symid.progress import tracked
 from symid.tables.tally import Array
 
 MOST_STAGES = 50_000  # over all rows of the result, and all values that are summed or pooled
+MOST_ROW_STAGES = 40_000_000  # Each keeps up to 200 bytes for the reverse pass.
 DOSES = (0.1, 0.25, 0.5, 0.75, 0.9)  # the quantiles at which a continuous treatment is set
 
 
@@ -43,8 +44,10 @@ def modelled(formula: Formula, table: Columns, settings: Settings) -> tuple[str,
     designs = [table.design(quantity) for quantity in quantities(query)]
     sample = table.sample(designs)
     method, story = _method(designs, sample, settings)
-    if table.absent:
-        story += f" The table lacks {listed(table.absent)}, which the estimate can do without."
+    if table.omitted:
+        story += (
+            f" It does without {listed(table.omitted)}, which the table lacks in some or all rows."
+        )
     per_arm = settings.per_arm
     if per_arm is None:
         per_arm = any(design.is_cross_world for design in designs)
@@ -96,7 +99,7 @@ def _method(designs: Sequence[Design], sample: Sample, settings: Settings) -> tu
                 f"weights need discrete treatments, unlike {listed(continuous)}. "
                 "Use the method 'regression', or list labels in `categorical`"
             )
-        return REGRESSION, f"Only regression suits a continuous treatment. {story}"
+        return REGRESSION, f"Only regression can set the continuous {listed(continuous)}. {story}"
     return settings.method or DOUBLY_ROBUST, story
 
 
@@ -117,9 +120,13 @@ def _points(
     for quantity, design in zip(quantities(query), designs, strict=True):
         names = [*design.free, *(variable.name for variable in design.summed)]
         names += [e.name for e in quantity.outcomes if e.value is not None and not quantity.is_mean]
-        stages += len(design.stages) * prod(len(sample.levels[name]) for name in names)
+        fitted = sum(not stage.is_observed for stage in design.stages) or 1
+        stages += fitted * prod(len(sample.levels[name]) for name in names)
+    stages *= prod(map(len, choices.values()))
     advice = "Give the query's variables values, or merge rare labels."
-    check_limit(stages * prod(map(len, choices.values())), MOST_STAGES, "stages to fit", advice)
+    check_limit(stages, MOST_STAGES, "stages to fit", advice)
+    advice = f"This query has {stages:,} stages. Use a sample of the rows. {advice}"
+    check_limit(stages * len(sample.weights), MOST_ROW_STAGES, "rows times stages", advice)
     points: list[Point] = [
         constants | dict(zip(choices, values, strict=True)) for values in product(*choices.values())
     ]

@@ -76,7 +76,8 @@ class Models:
             terms = [tuple(name for name in term if name not in arm) for term in added]
             weights = self.weights * Node(self.sample.has(arm)) if arm else self.weights
             is_binary = is_fraction and not (target.value % 1).any()
-            learner = self.classifier if is_binary and self.classifier else self.regressor
+            classifies = is_binary and self.classifier is not None
+            learner = self.classifier if classifies else self.regressor
             purpose = f"one for each value of {listed(arm)}" if arm else "a regression"
             kind = "logistic" if is_fraction else "linear"
             self._fits[key] = self._fit(

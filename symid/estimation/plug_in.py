@@ -114,7 +114,7 @@ def _conditioned(formula: Formula, tables: Sequence[Counts]) -> Iterator[tuple[C
                 yield table, names
 
 
-def treatments_of(formula: Formula) -> set[str]:
+def _treatments(formula: Formula) -> set[str]:
     """Return the variables that the query sets, in any world."""
     found = set()
     for quantity in quantities(formula.estimand.query):
@@ -125,45 +125,41 @@ def treatments_of(formula: Formula) -> set[str]:
 
 def _strata(formula: Formula, tables: Sequence[Counts]) -> list[Diagnostic]:
     """Return the smallest arm and stratum, and the weights that the strata imply."""
-    treated = treatments_of(formula)
+    fixed = _treatments(formula).union(formula.free)
     arms: dict[str, float] = {}
     chances, weights, strata = [], [], []
     for table, names in _conditioned(formula, tables):
-        cells = np.flatnonzero(table.weights)
-        stratum = _groups(table, names)
-        fixed = [name for name in names if name in treated or name in formula.free]
-        if table.weight_type and len(fixed) < len(names):
-            sizes = _sizes(table, stratum)
-            cell = cells[sizes[stratum[cells]].argmin()]
+        arm, rest = [v for v in names if v in fixed], [v for v in names if v not in fixed]
+        if table.weight_type and rest:
+            sizes, rows, where = _smallest(table, names)
             thin = sizes[(sizes > 0) & (sizes < diagnostics.THIN_STRATUM)]
-            where = _describe(table, names, cell)
-            strata.append((sizes[stratum[cell]], where, len(thin), thin.sum() / sizes.sum()))
-        if not fixed:
+            strata.append((rows, where, len(thin), thin.sum() / sizes.sum()))
+        if not arm:
             continue
-        others = [name for name in names if name not in fixed]
-        arm, rest = _groups(table, fixed), _groups(table, others)
-        inside, around = (np.bincount(key, table.weights)[key] for key in (stratum, rest))
+        keys = _groups(table, names), _groups(table, rest)
+        inside, around = (np.bincount(key, table.weights)[key] for key in keys)
         weight = around / np.where(inside > 0, inside, np.inf)
         cell = int(weight.argmax())
-        rarest = _describe(table, fixed, cell), _describe(table, others, cell)
-        chances.append((float(1 / weight[cell]), *rarest))
+        chances.append(
+            (1 / weight[cell], _describe(table, arm, cell), _describe(table, rest, cell))
+        )
         if table.weight_type:
-            sizes = _sizes(table, arm)
-            cell = cells[sizes[arm[cells]].argmin()]
-            arms[_describe(table, fixed, cell)] = float(sizes[arm[cell]])
-            for part in np.split(np.argsort(arm), np.cumsum(np.bincount(arm))[:-1]):
+            _, rows, where = _smallest(table, arm)
+            arms[where], key = rows, _groups(table, arm)
+            for part in np.split(np.argsort(key), np.cumsum(np.bincount(key))[:-1]):
                 weights.append((weight[part], table.weights[part], _squares(table)[part]))
-    found = [*diagnostics.arms(arms), *([diagnostics.overlap(*min(chances))] if chances else [])]
-    if strata:
-        rows, where, few, share = min(strata)
-        text = f"The smallest, {where}, has {diagnostics.rows_text(rows)}."
-        if few:
-            text += (
-                f" {few:,} of them, with {share:.1%} of the rows, have fewer than "
-                f"{diagnostics.THIN_STRATUM}, and there the standard errors run low."
-            )
-        found.append(Diagnostic("strata", text, float(rows), bool(share > 0.05)))
+    found = diagnostics.arms(arms)
+    found += [diagnostics.stratum(*min(strata))] if strata else []
+    found += [diagnostics.overlap(*min(chances))] if chances else []
     return found + diagnostics.weights(weights)
+
+
+def _smallest(table: Counts, names: Sequence[str]) -> tuple[Array, float, str]:
+    """Return the rows in each stratum of some variables, and the smallest's rows and name."""
+    key = _groups(table, names)
+    sizes = _sizes(table, key)
+    cell = int(np.where(sizes > 0, sizes, np.inf)[key].argmin())
+    return sizes, float(sizes[key[cell]]), _describe(table, names, cell)
 
 
 def _variation(formula: Formula, tables: Sequence[Counts]) -> Diagnostic:

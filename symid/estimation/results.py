@@ -12,7 +12,7 @@ from symid.api.formula import Formula
 from symid.errors import QueryError, SymidWarning
 from symid.extras import require
 from symid.numeric.inference import RESULT_COLUMNS
-from symid.rendering.grid import grid_html, grid_json, grid_text
+from symid.rendering.grid import grid_html, grid_json, grid_text, number_text
 from symid.tables.tally import Array
 
 
@@ -131,7 +131,7 @@ class Estimate:
         estimate, lower, upper = (self.columns[name] for name in ("estimate", "lower", "upper"))
         keys = {k: v for k, v in self.columns.items() if k not in RESULT_COLUMNS}
         places = np.arange(len(estimate))
-        labels = [", ".join(f"{k}={v[i]}" for k, v in keys.items()) for i in places]
+        labels = [", ".join(f"{k}={number_text(v[i])}" for k, v in keys.items()) for i in places]
         ax.hlines(places, lower, upper)
         ax.plot(estimate, places, "o")
         ax.set_yticks(places, labels, parse_math=False)

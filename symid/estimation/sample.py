@@ -46,6 +46,13 @@ def is_continuous(name: str, column: Array, settings: Settings) -> bool:
     return bool((distinct % 1).any()) and 2 * len(distinct) > len(numbers)
 
 
+def gaps_in(column: Array) -> Array:
+    """Return where a column has no value."""
+    if column.dtype.kind == "O":
+        return np.fromiter(map(is_missing, column), bool, len(column))
+    return np.asarray(column != column)
+
+
 class Sample:
     """`codes` index the `levels` of discrete variables; `numbers` has the others and outcomes."""
 

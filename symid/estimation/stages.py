@@ -143,11 +143,15 @@ def _runs(
             for v in waiting:
                 if not graph.parents[v] & ~placed & ~run and reads(v) == alike:
                     run |= 1 << v
-            # Within a run any order will do, and conditions need the fewest models at its end.
-            yield _Run(run & ~bits(aim.conditions), alike, is_observed)
-            for v in members(run & bits(aim.conditions)):
+            # Within a run any order is right. Conditions go last where the rows serve as they
+            # are, and otherwise before the outcome, so that no model has to take it as a term.
+            held = run & bits(aim.conditions)
+            after = 0 if is_observed or not held else run & descendants(graph, held | aim.outcomes)
+            yield _Run(run & ~held & ~after, alike, is_observed)
+            for v in members(held):
                 yield _Run(1 << v, reads(v), is_observed, True, aim.conditions[v])
                 earlier.append(v)
+            yield _Run(after & ~held, reads(waiting[0]), is_observed)
             placed |= run
         if treatment is not None:
             yield _Run(1 << treatment, reads(treatment), is_observed, True, readings[treatment].own)

@@ -105,7 +105,8 @@ def true_value(model: Model, query: Query, draws: int, seed: int) -> Truth:
                 value, influence = value / other, (influence - value / other * more) / other
             else:
                 raise QueryError(f"{query_text(query.right)} is 0, so the ratio has no value.")
-        rows.append((*map(_typed, labels), value, float(np.std(influence) / draws**0.5)))
+        error = float(np.std(influence) / draws**0.5)
+        rows.append((*map(_typed, labels), value, error if error > 1e-14 * abs(value) else 0.0))
     titles = [v.name + "_" * (v.name in ("value", "error")) for v in shown] + ["value", "error"]
     columns = dict(zip(titles, map(list, zip(*rows, strict=True)), strict=True))
     return Truth(query_text(query), columns)

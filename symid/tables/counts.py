@@ -111,7 +111,7 @@ def _pushed_down(
     """Return what `tally` does, from one group-by in the frame's own library."""
     # Users' names could clash with those of the sums, or mean something to the library.
     key = {name: f"c{i}" for i, name in enumerate(frame.collect_schema().names())}
-    frame = frame.rename(key) if frame.implementation.is_pandas_like() else frame.lazy().rename(key)
+    frame = frame.lazy().rename(key)
     first, kinds = glance(frame), frame.collect_schema()
     check_rows(len(first["c0"]), 0)
     for name in variables:
@@ -141,8 +141,8 @@ def _pushed_down(
     used = reduce(and_, (~mask for mask in masks), np.ones(len(cells["rows"]), bool))
     found = {title: cells[title].astype(float) for title in ("rows", *summands)}
     rows, left_out = float(found["rows"][used].sum()), float(found["rows"][~used].sum())
-    for name in numeric:
-        as_numbers(name, found[f"size_{list(numbers).index(name)}"])
+    for i, name in enumerate(numbers):
+        as_numbers(name, found[f"size_{i}"])  # which refuses an infinite value
     check_rows(rows, left_out)
     sums = {s: found.get(f"sum_{i}", found["rows"])[used] for i, s in enumerate(wanted)}
     if weights:

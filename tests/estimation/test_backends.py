@@ -2,6 +2,7 @@
 
 import io
 import time
+from contextlib import contextmanager
 from decimal import Decimal
 
 import dask.dataframe as dd
@@ -144,14 +145,21 @@ def test_whole_numbers_keep_their_labels(dtype, values):
     assert found.sums[1, ("Y",)] / sizes + found.shifts["Y"] == pytest.approx(labels.astype(float))
 
 
-def test_a_dask_cluster_gives_the_same_numbers():
-    frame, query = untidy(), "E[Y | do(X)]"
-    expected = symid.estimate(query, GRAPH, frame).columns
+@contextmanager
+def dask_cluster():
+    """Yield the client of two worker processes, which listen on the loopback address alone."""
     loopback = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
     scheduler = {"cls": Scheduler, "options": {**loopback, "port": 0}}
     workers = {i: {"cls": Nanny, "options": {**loopback, "nthreads": 1}} for i in range(2)}
     with SpecCluster(workers, scheduler) as cluster, Client(cluster) as client:
         client.wait_for_workers(2)
+        yield client
+
+
+def test_a_dask_cluster_gives_the_same_numbers():
+    frame, query = untidy(), "E[Y | do(X)]"
+    expected = symid.estimate(query, GRAPH, frame).columns
+    with dask_cluster() as client:
         lazy = dd.from_pandas(frame.to_pandas(), npartitions=4)
         found = symid.estimate(query, GRAPH, lazy).columns
         tasks = client.run(lambda dask_worker: dask_worker.state.executed_count)
