@@ -154,6 +154,16 @@ def test_required_and_forbidden_edges_are_obeyed(model, method):
     assert found.weights[c, d] == 0
 
 
+def test_gaussian_errors_give_no_unmarked_cycle():
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        weights = models.random_dag(random, 6)
+        errors = np.hstack([draws(random, kind, 3000, 3) for kind in ("gaussian", "skewed")])
+        found = linear.discover(mixed(errors, weights), "cyclic")
+        sure = [edge for edge in found.edges if edge not in found.doubtful]
+        assert all(weights[int(b[1]) - 1, int(a[1]) - 1] == 0 for a, b in sure)
+
+
 def test_demands_on_hidden_causes_and_demands_that_clash():
     data, _ = simulated("hidden")
     found = linear.discover(data, "hidden", require="X1 <-> X4", forbid="X4 <-> X5")

@@ -30,7 +30,7 @@ class Discovery(Displayed):
     """A graph learned from data. `weights[u, v]` and `se[u, v]` are of u -> v, in column order.
 
     `hidden` has the children of each hidden cause. `gaussian` names the vertices whose errors look
-    Gaussian, and `doubtful` the edges between two of them, whose directions are in doubt.
+    Gaussian, and `doubtful` the edges whose directions that leaves in doubt.
     """
 
     model: str
@@ -113,9 +113,10 @@ class Discovery(Displayed):
             marked = ", ".join(map(edge_text, self.doubtful[:12])) + ", ..." * (
                 len(self.doubtful) > 12
             )
+            doubt = f"these directions are in doubt: {marked}" if marked else ""
             found.append(
-                f"The errors of {listed(self.gaussian)} look Gaussian, so directions between "
-                + (f"them are in doubt: {marked}." if marked else "them would be in doubt.")
+                f"The errors of {listed(self.gaussian)} look Gaussian, so "
+                f"{doubt or 'no direction between them could be learned'}."
             )
         return tuple(found)
 
@@ -168,11 +169,10 @@ def described(
         latent=latent,
     )
     unsure = [name for name in columns if gaussian[number[name]]]
-    doubtful = [
-        (a, b)
-        for a, b in directed
-        if gaussian[[number[a], number[b]]].all() and not problem.required[number[a], number[b]]
-    ]
+    # Gaussian errors can be mixed freely. With cycles, that moves every edge into their vertices.
+    tails = gaussian | (model == "cyclic" and len(unsure) > 1)
+    in_doubt = np.outer(tails, gaussian) & ~problem.required
+    doubtful = [(a, b) for a, b in directed if in_doubt[number[a], number[b]]]
     return Discovery(
         model=model,
         method=method,
