@@ -14,6 +14,7 @@ from symid.numeric.inequalities import InequalityTest, instrumental_test
 from symid.tables.tally import Array
 
 LEVEL = 0.05
+_LEAST = 1e-16  # of the p-values that are shown
 
 
 class Feasibility(NamedTuple):
@@ -45,7 +46,7 @@ def feasible_shares(model: Model, observed: Sample | None, trials: list[Sample])
         instruments = listed(model.shape.named(model.layout.inputs))
         finding = (
             f"The instrumental inequality for {instruments} fails: its left side is "
-            f"{inequality.value:.4g}, above 1 (p = {inequality.p_value:.2g})."
+            f"{inequality.value:.4g}, above 1 (p at most {max(inequality.p_value, _LEAST):.2g})."
         )
         if inequality.p_value < LEVEL:
             raise Contradicted(
@@ -60,7 +61,7 @@ def feasible_shares(model: Model, observed: Sample | None, trials: list[Sample])
             "The instrumental inequality holds, but no" if inequality and not is_violated else "No"
         ) + (
             f" distribution of response types gives the {'tables together' if trials else 'table'} "
-            f"(deviance {deviance:.4g}, p at most {p_value:.2g})."
+            f"(deviance {deviance:.4g}, p at most {max(p_value, _LEAST):.2g})."
         )
     if p_value < LEVEL:
         advice = " The tables may come from different populations." * bool(trials)

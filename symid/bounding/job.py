@@ -2,8 +2,10 @@
 
 import warnings
 from collections.abc import Collection, Sequence
+from functools import reduce
 from itertools import product
 from math import inf, nan, prod
+from operator import and_
 
 import numpy as np
 
@@ -56,13 +58,7 @@ class Job:
         )
         self.trials = [table for table in tables if table is not self.observed]
         settings = [s for event in events for s in event.settings]
-        self.open = list(
-            dict.fromkeys(
-                e.name
-                for e in (*open_events(self.query), *(s for s in settings if not s.settings))
-                if e.value is None
-            )
-        )
+        self.open = [event.name for event in open_events(self.query)]
         settings += [event for quantity in asked for event in quantity.treatments]
         treatments = shape.bits([s.name for s in settings] + [n for t in tables for n in t.done])
         means = [q.outcomes[0].name for q in asked if q.is_mean and q.outcomes[0].value is None]
@@ -190,10 +186,14 @@ class Job:
         """Return what the bounds rest on, and what they leave out."""
         shape, layout, needs = self.graph.admg, model.layout, self.needs
         notes = []
-        if instruments := shape.named(layout.inputs & ~needs.treatments):
-            notes.append(f"Independent of the response types: {listed(instruments)}.")
-        if layout.covariates:
-            notes.append(f"Strata: {listed(shape.named(layout.covariates))}.")
+        outcomes = [
+            own for v, own in layout.arguments.items() if not shape.children[v] & layout.kept
+        ]
+        instruments = layout.inputs & ~needs.treatments & ~reduce(and_, outcomes, -1)
+        covariates = layout.covariates | layout.inputs & ~needs.treatments & ~instruments
+        for role, vertices in (("instruments", instruments), ("covariates", covariates)):
+            if vertices:
+                notes.append(f"Used as {role}: {listed(shape.named(vertices))}.")
         if needs.fine:
             notes.append(
                 f"Not used, with over {limits.COVARIATE_LEVELS} values: "

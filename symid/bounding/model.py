@@ -175,15 +175,19 @@ class Model:
             return find_level(event.name, event.value, self.labels[event.name])
 
         def world(settings: Sequence[Event]) -> World:
-            own = (*quantity.treatments, *settings)
+            """Return settings to a value, or to a variable's own value in a nested world."""
             return tuple(
-                (number[s.name], world(s.settings) if s.settings else level(s)) for s in own
+                (number[s.name], world(s.settings) if s.value is None else level(s))
+                for s in settings
             )
 
+        done = tuple((number[event.name], level(event)) for event in quantity.treatments)
         is_mean = quantity.is_mean and events is quantity.outcomes
         return [
             _Happens(
-                number[e.name], world(e.settings), None if is_mean and e.value is None else level(e)
+                number[e.name],
+                done + world(e.settings),
+                None if is_mean and e.value is None else level(e),
             )
             for e in events
         ]

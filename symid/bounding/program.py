@@ -38,7 +38,7 @@ class Polytope:
     def is_empty(self) -> bool:
         """Return whether no distribution gives the shares."""
         costs = np.zeros(self.matrix.shape[1])
-        return bool(linprog(costs, A_eq=self.matrix, b_eq=self.totals).status == _INFEASIBLE)
+        return bool(_solved(costs, self.matrix, self.totals).status == _INFEASIBLE)
 
     def simplified(self, fraction: Fraction) -> Fraction | None:
         """Return the fraction over 1 if the shares fix its divisor; None if they fix it at 0."""
@@ -89,13 +89,13 @@ def likeliest(matrix: Any, shares: Array, rows: Array) -> tuple[Array, float]:
 def _extremes(costs: Array, matrix: Any, totals: Array) -> Ends:
     ends, unit = [], abs(costs).max() or 1.0
     for sign in (1, -1):
-        result = linprog(sign * costs / unit, A_eq=matrix, b_eq=totals)
-        if result.status == _INFEASIBLE:
-            # Presolving can mistake shares that are nearly zero for a contradiction.
-            result = linprog(
-                sign * costs / unit, A_eq=matrix, b_eq=totals, options={"presolve": False}
-            )
+        result = _solved(sign * costs / unit, matrix, totals)
         if result.status not in (0, _UNBOUNDED):
             raise DataError(f"The linear program failed: {result.message}\nMerge rare levels.")
         ends.append(sign * (-inf if result.fun is None else float(result.fun) * unit))
     return ends[0], ends[1]
+
+
+def _solved(costs: Array, matrix: Any, totals: Array) -> Any:
+    # Presolving mistakes shares that are nearly zero for a contradiction.
+    return linprog(costs, A_eq=matrix, b_eq=totals, options={"presolve": False})

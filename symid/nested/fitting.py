@@ -82,7 +82,7 @@ class Fit:
     @property
     def levels(self) -> Mapping[str, Sequence[Any]]:
         """Each variable's values, in the order of `probabilities`."""
-        return {name: tuple(labels) for name, labels in self._margins.counts.levels.items()}
+        return {name: tuple(self._margins.counts.levels[name]) for name in self.graph.vertices}
 
     @property
     def probabilities(self) -> Array:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from symid.api.formula import Formula
 from symid.api.graph import Graph, GraphLike, as_graph
-from symid.api.structure import Names, vertex_set
+from symid.api.structure import Names, reachable_sets as reachable_sets, vertex_set
 from symid.errors import GraphError, OptionError, check_choice
 from symid.expression.nodes import Estimand, Term, Variable
 from symid.expression.query import Event, Quantity

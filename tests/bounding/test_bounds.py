@@ -1,6 +1,7 @@
 import itertools
 import json
 import random
+import re
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,9 @@ from scipy.optimize import linprog
 import symid
 from symid.bounding import Contradicted, limits
 from symid.cli import main
+from symid.expression.notation import query_text
 from tests.brute_force import Model, query_of, random_graph, random_roles
+from tests.core.test_counterfactuals import Equations, random_query
 from tests.nested.cases import INSTRUMENT, drawn, table_of
 
 BOW = "X -> Y; X <-> Y"
@@ -150,6 +153,26 @@ def test_true_effects_lie_inside_and_manski_outside(seed):
         least = model.distribution(treatments + outcomes)[cell]
         most = least + 1 - model.distribution(treatments)[cell[: len(treatments)]]
         assert least - 1e-7 <= result.lower <= result.upper <= most + 1e-7
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_true_counterfactuals_lie_inside(seed):
+    graph = random_graph(seed, 3, 4, latent=seed % 4 == 0)
+    graph = graph.replace(bidirected=graph.bidirected[:3])
+    query, equations = random_query(graph, seed), Equations(graph, seed)
+    if not equations.chance(query.conditions, ()).any():
+        query = query._replace(conditions=())
+    studies = [()] + [(random.Random(seed).choice(graph.vertices),)] * (seed % 3 == 0)
+    data = {
+        query_of([v for v in graph.vertices if v not in do], do): equations.frame(do)
+        for do in studies
+    }
+    try:
+        lower, upper = ends(query_text(query), graph, data)
+    except symid.QueryError as error:
+        assert re.search("already settles|is both|twice", str(error))
+        return
+    assert lower - 1e-6 <= equations.value(query) <= upper + 1e-6
 
 
 @pytest.mark.parametrize(

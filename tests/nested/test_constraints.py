@@ -40,7 +40,7 @@ def has_verma(seed):
 
 
 @pytest.mark.parametrize("seed", [*range(60), *filter(has_verma, range(60, 500))])
-def test_constraints_hold_are_complete_and_are_each_needed(seed):
+def test_constraints_hold_are_complete_and_each_add_something(seed):
     model = latent_model(seed)
     graph, joint = model.graph, model.distribution(model.graph.vertices)
     # A point of the nested model that is generic, as one with small latent variables may not be.
@@ -58,10 +58,7 @@ def test_constraints_hold_are_complete_and_are_each_needed(seed):
 
     codimension = joint.size - 1 - nested.dimension(graph, levels)
     assert rank(rows) == codimension
-    assert len(found) <= codimension
-    for i, constraint in enumerate(found, 1):
-        if constraint.kind == "Verma":
-            assert rank(rows[:i] + rows[i + 1 :]) < codimension
+    assert all(rank(rows[:i]) < rank(rows[: i + 1]) for i in range(1, len(rows)))
 
 
 def test_the_random_graphs_have_verma_constraints():
