@@ -95,7 +95,7 @@ def speed(folder):
     path, frame = folder / "front_door.csv", data.table.to_pandas()
     data.table.write_csv(path)
     result = symid.estimate(EFFECT, FRONT_DOOR, frame)
-    ours = best_time(lambda: symid.estimate(EFFECT, FRONT_DOOR, frame))
+    ours = best_time(lambda: symid.estimate(EFFECT, FRONT_DOOR, frame), 10)
     whole, _ = harness.process_cost(harness.symid_command("estimate", FRONT_DOOR, EFFECT, path), 3)
     python = harness.peer_python("dowhy", "dowhy==0.14")
     peer = harness.run_peer(python, "estimation", {"path": str(path)})

@@ -1,4 +1,4 @@
-"""Percentile intervals from the Bayesian bootstrap (Rubin 1981) of rows or clusters.
+"""Percentile intervals from the Bayesian bootstrap of rows or clusters.
 
 Each unit gets an exponential weight rather than a whole count, so that no resample loses a stratum.
 """
@@ -21,7 +21,7 @@ MOST_FAILURES = 0.01  # the share of resamples that may give no estimate, withou
 def multipliers(rng: np.random.Generator, sizes: Array, clusters: Array | None) -> Array:
     """Return the factor on each row's weight in one resample. A row stands for `sizes` rows."""
     if clusters is not None:
-        return rng.exponential(size=clusters.max() + 1)[clusters]
+        return np.take(rng.exponential(size=int(clusters.max()) + 1), clusters)
     return np.asarray(rng.gamma(sizes) / np.where(sizes > 0, sizes, 1))
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+import narwhals as nw
 import numpy as np
 
 from symid.api.formula import Formula
 from symid.errors import DataError
 from symid.estimation.aims import OutOfReach
 from symid.estimation.designs import Design, designs
-from symid.estimation.sample import Sample, gaps_in, is_continuous
+from symid.estimation.sample import Sample, are_measurements, gaps_in
 from symid.estimation.settings import Settings
 from symid.expression.query import Quantity, all_events, quantities
 from symid.expression.scope import open_events
@@ -31,7 +32,7 @@ class Columns:
 
     def __init__(self, formula: Formula, data: Data, opened: Table, settings: Settings) -> None:
         self.formula, self.data, self.opened, self.settings = formula, data, opened, settings
-        self.names = list(opened) if isinstance(opened, dict) else opened.collect_schema().names()
+        self.names = list(opened if isinstance(opened, dict) else opened.collect_schema())
         self.omitted: dict[str, None] = {}  # covariates that are absent or have gaps
         self._arrays: dict[str, Array] = {}
         self._is_continuous: dict[str, bool] = {}
@@ -39,9 +40,16 @@ class Columns:
     def is_continuous(self, name: str) -> bool:
         """Return whether a column is a quantity rather than a set of labels."""
         if name not in self._is_continuous:
-            column = self.read([name])[name]
-            self._is_continuous[name] = is_continuous(name, column, self.settings)
+            self._is_continuous[name] = self.looks_continuous(name, self.read([name])[name])
         return self._is_continuous[name]
+
+    def looks_continuous(self, name: str, values: Array) -> bool:
+        """Return whether the options, the column's type, or else some of its values say so."""
+        if name in self.settings.numeric:
+            return True
+        kind = None if isinstance(self.opened, dict) else self.opened.collect_schema()[name]
+        is_labels = name in self.settings.categorical or kind in (nw.Categorical, nw.Enum)
+        return not is_labels and are_measurements(name, values)
 
     def read(self, names: Iterable[str]) -> dict[str, Array]:
         """Return all the columns so far, with `names` among them."""
@@ -115,7 +123,9 @@ class Columns:
         pasts = {v for design in chosen for stage in design.stages for v in stage.past}
         pasts |= {name for design in chosen for name in design.pasts}
         columns = self.read(names)
-        predictors = [name for name in names if name in pasts or name not in averaged]
+        predictors = [
+            name for name in names if name in pasts.union(counted) or name not in averaged
+        ]
         discrete = [name for name in predictors if name in counted or not self.is_continuous(name)]
         numeric = [name for name in names if name in averaged or name not in discrete]
         return Sample(columns, discrete, numeric, self.settings)

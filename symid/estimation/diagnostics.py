@@ -12,7 +12,9 @@ from symid.tables.tally import Array
 THIN_STRATUM, THIN_ARM = 5, 10  # rows
 THIN_SHARE = 0.05  # of the rows, in thin strata
 POOR_OVERLAP = 0.01  # the least chance of a treatment's value
-UNEVEN_WEIGHTS = 0.1  # the effective sample size, as a share of the rows that have weight
+# Weights are uneven if the effective sample size is below this share of the rows, and this size.
+UNEVEN_SHARE, UNEVEN_SIZE = 0.1, 1_000
+CAPPED_SHARE = 0.02  # of the total weight, in rows at the cap
 COMPARABLE = 30  # rows that a free variable's value needs, to be compared with the others
 SIGNIFICANCE = 0.01
 
@@ -69,16 +71,16 @@ def weights(columns: Iterable[tuple[Array, Array, Array]]) -> list[Diagnostic]:
             largest = max(largest, float(values[counted].max()))
             effective = (own @ values) ** 2 / (squares @ values**2)
             rows = (own[counted] ** 2 / squares[counted]).sum()
-            sizes.append((effective >= UNEVEN_WEIGHTS * rows, float(effective), float(rows)))
+            is_even = bool(effective >= min(UNEVEN_SHARE * rows, UNEVEN_SIZE))
+            sizes.append((is_even, float(effective), float(rows)))
     if not sizes:
         return []
-    _, effective, rows = min(sizes)
+    is_even, effective, rows = min(sizes)
     text = f"At worst it is {effective:,.0f}, in an arm of {rows_text(rows)}."
-    is_uneven = effective < UNEVEN_WEIGHTS * rows
-    text += " A few rows decide the weighted estimate." * is_uneven
+    text += " A few rows decide the weighted estimate." * (not is_even)
     return [
         Diagnostic("weights", f"The largest inverse-probability weight is {largest:.3g}.", largest),
-        Diagnostic("effective sample size", text, effective, is_uneven),
+        Diagnostic("effective sample size", text, effective, not is_even),
     ]
 
 

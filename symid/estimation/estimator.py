@@ -54,7 +54,12 @@ class Estimator:
         sides = [self.quantity(side, point, method) for side in range(len(self.designs))]
         if not isinstance(self.query, Contrast):
             return sides[0]
-        return sides[0] - sides[1] if self.query.operator == "-" else sides[0] / sides[1]
+        left, right = sides
+        if self.query.operator == "-":
+            return left - right
+        if abs(right.value) <= 1e-9 * abs(left.value):  # A fit reaches 0 only to within rounding.
+            raise Undefined("the ratio's denominator is zero")
+        return left / right
 
     def quantity(self, side: int, point: Point, method: str, only: Codes | None = None) -> Node:
         """Return one side of the query: pooled over its free variables, or at `only` one value."""

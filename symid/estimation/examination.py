@@ -115,7 +115,8 @@ def _weights(estimator: Estimator, settings: Sequence[tuple[Design, Point]]) -> 
             f"In {diagnostics.rows_text(capped)}, a ratio of chances was capped at the root of the "
             "number of rows. That steadies the estimate, but can bias it."
         )
-        found.append(Diagnostic("capped ratios", text, capped, True))
+        is_much = bool(capped > diagnostics.CAPPED_SHARE * sample.rows**0.5)
+        found.append(Diagnostic("capped ratios", text, capped, is_much))
     elif any(design.summed or design.is_cross_world for design, _ in settings):
         found.append(Diagnostic("capped ratios", "None enters the estimate.", 0))
     return found

@@ -161,9 +161,12 @@ def _newton(span: _Span, w: Array, observed: Array) -> tuple[Array, Array, Array
     """Return the coefficients, the inverse information, the fitted chances, and any trouble."""
     count, total, is_used = len(observed), w.sum(), w > 0
     weighted = observed * w
-    coefficients, lines = np.zeros((count, len(span.terms))), np.zeros(observed.shape)
+    shares = weighted.sum(1) / total
+    coefficients = np.zeros((count, len(span.terms)))
+    coefficients[:, 0] = np.log(np.maximum(shares, 1e-6) / max(1 - shares.sum(), 1e-6))
+    lines = coefficients @ span.terms
     fitted, normaliser = _softmax(lines)
-    likelihood = -w @ normaliser
+    likelihood = np.vdot(weighted, lines) - w @ normaliser
     for _ in range(NEWTON_STEPS):
         blocks = {
             (i, j): span.moments(w * fitted[i] * ((i == j) - fitted[j]))

@@ -17,7 +17,7 @@ from symid.estimation.diagnostics import rows_used
 from symid.estimation.modelled import modelled
 from symid.estimation.plug_in import count_units, plug_in
 from symid.estimation.results import Estimate, EstimateWarning, Findings
-from symid.estimation.sample import FEW_VALUES, is_continuous
+from symid.estimation.sample import FEW_VALUES
 from symid.estimation.settings import PLUG_IN, RESAMPLES, Settings, Terms, vertices_named
 from symid.expression.query import quantities
 from symid.names import listed
@@ -109,9 +109,9 @@ def _by_some_method(formula: Formula, data: Data, settings: Settings) -> tuple[s
     others = filter(None, [settings.weighting[0], settings.cluster])
     with busy("Reading"):
         opened = open_table(data, list(dict.fromkeys([*variables, *outcomes, *others])))
-    reason = ""
+    table, reason = Columns(formula, data, opened, settings), ""
     if not asks_for_models:
-        continuous, tables = _continuous_strata(formula, opened, settings)
+        continuous, tables = _continuous_strata(formula, table, settings)
         if not continuous:
             reason = (
                 "Every variable that the formula stratifies on is discrete: no model is needed."
@@ -120,9 +120,7 @@ def _by_some_method(formula: Formula, data: Data, settings: Settings) -> tuple[s
         verb = "has" if len(continuous) == 1 else "have"
         reason = f"{listed(continuous)} {verb} too many values for strata."
     try:
-        method, story, findings = modelled(
-            formula, Columns(formula, data, opened, settings), settings
-        )
+        method, story, findings = modelled(formula, table, settings)
     except OutOfReach as refusal:
         if asks_for_models:
             raise
@@ -146,23 +144,23 @@ def _plug_in(
 
 
 def _continuous_strata(
-    formula: Formula, table: Data, settings: Settings
+    formula: Formula, table: Columns, settings: Settings
 ) -> tuple[list[str], list[Counts]]:
     """Return the continuous variables that need strata or, if there is none, the counts."""
     asked = quantities(formula.estimand.query)
     counted = {event.name for q in asked if not q.is_mean for event in q.outcomes}
     names = [name for name in formula.plan.tables[0].variables if name not in counted]
-    first = glance(table)
-    if found := [name for name in names if is_continuous(name, first[name], settings)]:
+    first = glance(table.opened)
+    if found := [name for name in names if table.looks_continuous(name, first[name])]:
         return found, []
     # A sorted table can hide many values behind its first rows.
     try:
         options = settings.weights, settings.weight_type, settings.categorical
-        (counts,) = count_tables(formula.plan, table, *options)
+        (counts,) = count_tables(formula.plan, table.opened, *options)
     except ContinuousColumn as error:
         if error.name in counted:
             raise
         return [error.name], []
     many = [name for name in names if len(counts.levels[name]) > FEW_VALUES]
     labels = {name: np.array(counts.levels[name], object) for name in many}
-    return [name for name in many if is_continuous(name, labels[name], settings)], [counts]
+    return [name for name in many if table.looks_continuous(name, labels[name])], [counts]

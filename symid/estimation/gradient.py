@@ -17,7 +17,7 @@ _clock = count()
 
 
 class Undefined(Exception):
-    """An estimate depends on a prediction that the data leave open. The message says which."""
+    """An estimate that the data do not determine. The message says why."""
 
 
 class Node:
@@ -54,8 +54,6 @@ class Node:
         """Divide. A row whose divisor is zero gets zero: its weight has a zero factor anyway."""
         if other is ONE:
             return self
-        if np.ndim(other.value) == 0 and other.value == 0:
-            raise Undefined("the estimate divides by zero")
         inverse = 1 / np.where(np.abs(other.value) < 1e-100, np.inf, other.value)
         value = self.value * inverse
         return _combined(

@@ -34,6 +34,7 @@ from symid.tables.tally import Array
 
 MOST_STAGES = 50_000  # over all rows of the result, and all values that are summed or pooled
 MOST_ROW_STAGES = 40_000_000  # Each keeps up to 200 bytes for the reverse pass.
+MOST_LABELS = 100  # Each value of the outcome has its own regressions.
 DOSES = (0.1, 0.25, 0.5, 0.75, 0.9)  # the quantiles at which a continuous treatment is set
 
 
@@ -99,7 +100,10 @@ def _method(designs: Sequence[Design], sample: Sample, settings: Settings) -> tu
                 f"weights need discrete treatments, unlike {listed(continuous)}. "
                 "Use the method 'regression', or list labels in `categorical`"
             )
-        return REGRESSION, f"Only regression can set the continuous {listed(continuous)}. {story}"
+        return (
+            REGRESSION,
+            f"Only regression can give values to the continuous {listed(continuous)}. {story}",
+        )
     return settings.method or DOUBLY_ROBUST, story
 
 
@@ -120,6 +124,9 @@ def _points(
     for quantity, design in zip(quantities(query), designs, strict=True):
         names = [*design.free, *(variable.name for variable in design.summed)]
         names += [e.name for e in quantity.outcomes if e.value is not None and not quantity.is_mean]
+        if not quantity.is_mean:
+            labels = prod(len(sample.levels[event.name]) for event in quantity.outcomes)
+            check_limit(labels, MOST_LABELS, "values of the outcome", "Ask for its mean: E[...].")
         fitted = sum(not stage.is_observed for stage in design.stages) or 1
         stages += fitted * prod(len(sample.levels[name]) for name in names)
     stages *= prod(map(len, choices.values()))

@@ -26,10 +26,8 @@ _GLANCE = 1_000
 Setting = Mapping[str, Any]
 
 
-def is_continuous(name: str, column: Array, settings: Settings) -> bool:
-    """Return whether a column is a quantity rather than a set of labels."""
-    if name in settings.categorical or name in settings.numeric:
-        return name in settings.numeric
+def are_measurements(name: str, column: Array) -> bool:
+    """Return whether some values are numbers, and too various to be labels."""
     if column.dtype.kind == "O":
         values = (value for value in column if not is_missing(value))
         if not all(isinstance(value, Real | Decimal) for value in values):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symid.errors import OptionError, QueryError, check_choice, suggestion
@@ -52,6 +52,8 @@ class Settings:
             check_whole("bootstrap, the number of resamples,", self.bootstrap, 2)
         check_limit(self.bootstrap, MOST_RESAMPLES, "resamples")
         check_whole("seed", self.seed, 0)
+        if not isinstance(self.level, Real) or not 0 < self.level < 1:
+            raise OptionError(f"level lies between 0 and 1, such as 0.95, not {self.level!r}.")
         if self.is_saturated and (self.learners or self.numeric):
             raise OptionError("Saturated models take no learner and no numeric column.")
 
@@ -79,9 +81,16 @@ def check_whole(option: str, value: object, least: int) -> None:
         raise OptionError(f"{option} must be a whole number from {least} up, not {value!r}.")
 
 
+def several(option: Any) -> tuple[Any, ...]:
+    """Return an option's entries: none for None, and one for text or any other single thing."""
+    if isinstance(option, Iterable) and not isinstance(option, str):
+        return tuple(option)
+    return () if option is None else (option,)
+
+
 def vertices_named(option: str, names: Collection[str], known: Sequence[str]) -> tuple[str, ...]:
     """Return one name or several as a tuple, after checking that the graph has them."""
-    names = (names,) if isinstance(names, str) else tuple(names)
+    names = several(names)
     for name in names:
         if name not in known:
             advice = suggestion(str(name), known)

@@ -10,7 +10,7 @@ import numpy as np
 
 from symid.errors import OptionError
 from symid.estimation.sample import Sample, Setting
-from symid.estimation.settings import Terms, vertices_named
+from symid.estimation.settings import Terms, several, vertices_named
 from symid.limits import check_limit
 from symid.names import quoted, unquoted
 from symid.tables.tally import Array
@@ -35,7 +35,7 @@ def read_terms(terms: Terms, known: Sequence[str]) -> dict[str | None, list[Term
     """
 
     def listed(texts: str | Iterable[str]) -> list[Term]:
-        return [_term(text, known) for text in ([texts] if isinstance(texts, str) else texts)]
+        return [_term(text, known) for text in several(texts)]
 
     if isinstance(terms, Mapping):
         return {name: listed(terms[name]) for name in vertices_named("terms", terms, known)}
@@ -81,7 +81,7 @@ class Matrices:
         self.sample = sample
         self._built: dict[tuple[Column, ...], Array] = {}
         # Centring and scaling leave the fit as it is, since every term brings its lower orders.
-        self._units = {v: (x.mean(), x.std() or 1.0) for v, x in sample.numbers.items()}
+        self._units = {v: (x.mean(), np.ptp(x) / 4 or 1.0) for v, x in sample.numbers.items()}
 
     def columns(self, terms: Sequence[Term], classes: int = 2) -> tuple[Column, ...]:
         """Return the columns of some terms. The first label of a variable is its baseline."""

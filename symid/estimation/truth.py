@@ -5,7 +5,7 @@ discrete vertices the units are all that can differ, each with its chance, and t
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
@@ -20,11 +20,12 @@ from symid.expression.notation import query_text
 from symid.expression.query import Contrast, Event, Quantity, Query, quantities
 from symid.limits import check_limit
 from symid.numeric.plan import result_variables
+from symid.progress import tracked
 from symid.rendering.grid import grid_html, grid_text
 from symid.tables.frames import frame_like
 from symid.tables.tally import Array, as_numbers, encode, label_order
 
-MOST_ENTRIES = 1 << 23  # in one step of an exact sum
+MOST_ENTRIES = 1 << 23  # in one step of an exact sum, or one batch of draws
 MOST_VALUES = 1_000  # rows of a result
 World = tuple[Event, ...]
 
@@ -80,9 +81,13 @@ def true_value(model: Model, query: Query, draws: int, seed: int) -> Truth:
     @lru_cache(maxsize=2)
     def solved(copies: tuple[tuple[str, World], ...]) -> _Units:
         try:
-            return _solve(model, copies, None, seed)
+            return _solve(model, copies, None, ())
         except _Uncountable:
-            return _solve(model, copies, draws, seed)
+            size = max(1, MOST_ENTRIES // len(model.equations))
+            starts = tracked(range(0, draws, size), "Drawing", -(-draws // size))
+            parts = [_solve(model, copies, min(size, draws - i), (seed, 0, i)) for i in starts]
+            values = {key: np.concatenate([part.values[key] for part in parts]) for key in copies}
+            return _Units(values, None)
 
     shown = result_variables(query)
     choices = [[v.value] if v.value is not None else _levels(model, v.name, seed) for v in shown]
@@ -121,7 +126,7 @@ def _typed(label: Any) -> Any:
 def _levels(model: Model, name: str, seed: int) -> list[Any]:
     if levels := model.levels(name):
         return list(range(levels))
-    units = _solve(model, ((name, ()),), 100_000, seed)
+    units = _solve(model, ((name, ()),), 100_000, (seed, 0, 0))
     codes, labels, _ = encode(name, units.values[name, ()], categorical=True)
     if len(found := np.unique(codes)) > MOST_VALUES:
         raise QueryError(f"{name!r} is continuous. Give it a value, or ask for its mean.")
@@ -163,7 +168,7 @@ def _mean(quantity: Quantity, units: _Units) -> tuple[float, Any]:
 
 
 def _solve(
-    model: Model, wanted: tuple[tuple[str, World], ...], draws: int | None, seed: int
+    model: Model, wanted: tuple[tuple[str, World], ...], draws: int | None, seed: Sequence[int]
 ) -> _Units:
     """Return random units or, without `draws`, all of them."""
     copies, uses = _copies(model, wanted)
@@ -173,7 +178,7 @@ def _solve(
         worlds = [world for world in copies.get(name, ()) if not _setting(name, world)]
         parents = [{p: values[p, world] for p in model.parents[name]} for world in worlds]
         if draws:
-            drawn = [model.draw(name, causes, draws, seed, 0) for causes in parents]
+            drawn = [model.draw(name, causes, draws, *seed) for causes in parents]
         elif not worlds:
             drawn = []
         elif (

@@ -162,7 +162,7 @@ def group(
 def occurring(codes: Array, labels: Sequence[Any]) -> tuple[Array, list[Any]]:
     """Return the codes and labels without the labels that never occur."""
     occurs = np.bincount(codes, minlength=len(labels)) > 0
-    return (np.cumsum(occurs) - 1)[codes], [labels[i] for i in np.flatnonzero(occurs)]
+    return (np.cumsum(occurs) - 1)[codes], [labels[i] for i in np.flatnonzero(occurs).tolist()]
 
 
 def combine(codes: Sequence[Array], sizes: Sequence[int], rows: int) -> tuple[Array, int]:

@@ -62,7 +62,7 @@ def risk_ratio():
 
 
 def mediated(query, treatment=True, mediator=True, outcome=True):
-    """The front door, or a natural effect. A bend in M spoils two models: its own and X's given M."""
+    """The front door, or a natural effect. A bend in M spoils its regression, and X's on M."""
     cause = "U" if query == EFFECT else "X"
     model = {
         "C": NOISE,

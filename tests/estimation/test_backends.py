@@ -4,6 +4,7 @@ import io
 import time
 from contextlib import contextmanager
 from decimal import Decimal
+from logging import ERROR
 
 import dask.dataframe as dd
 import duckdb
@@ -150,8 +151,11 @@ def dask_cluster():
     """Yield the client of two worker processes, which listen on the loopback address alone."""
     loopback = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
     scheduler = {"cls": Scheduler, "options": {**loopback, "port": 0}}
-    workers = {i: {"cls": Nanny, "options": {**loopback, "nthreads": 1}} for i in range(2)}
-    with SpecCluster(workers, scheduler) as cluster, Client(cluster) as client:
+    workers = {
+        i: {"cls": Nanny, "options": {**loopback, "nthreads": 1, "silence_logs": ERROR}}
+        for i in range(2)
+    }
+    with SpecCluster(workers, scheduler, silence_logs=ERROR) as cluster, Client(cluster) as client:
         client.wait_for_workers(2)
         yield client
 

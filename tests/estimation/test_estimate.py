@@ -63,6 +63,8 @@ def test_the_default_follows_the_columns():
     assert method(place % 10) == method(place % 3 / 2) == "plug-in"
     assert method((place % 20).cast(str)) == method(place % 20, categorical="C") == "plug-in"
     assert method(place % 11) == method(place % 3, numeric="C") == "doubly robust"
+    labelled = data.to_pandas().assign(C=pd.Categorical(np.arange(len(data)) % 20))
+    assert symid.estimate(EFFECT, BACK_DOOR, labelled).method == "plug-in"
     late = (place - GLANCE).clip(0)
     assert method(late) == method(late / 7) == "doubly robust"
     assert method(place % 20, method="plug-in") == "plug-in"
@@ -146,6 +148,12 @@ def test_the_bootstrap_honours_weights(method, weight_type):
 def test_refusals(query, graph, continuous, options, message):
     with pytest.raises(symid.SymidError, match=message):
         symid.estimate(query, graph, table(graph, continuous), **options)
+
+
+def test_a_ratio_over_no_events_is_refused():
+    data = table(continuous="C").with_columns(pl.col("Y") * pl.col("X"))
+    with pytest.raises(symid.DataError, match="denominator is zero"):
+        symid.estimate("p(Y=1 | do(X=1)) / E[Y | do(X=0)]", BACK_DOOR, data)
 
 
 def test_sizes_are_refused_before_fitting(monkeypatch):

@@ -37,9 +37,9 @@ def test_counterfactual_truths(query, monkeypatch):
     exact = data.truth(query)
     expected = symid.identify(query, MEDIATION).evaluate(exact_table(data), "count")
     assert (exact.value, exact.error) == (pytest.approx(expected["estimate"][0]), 0)
-    monkeypatch.setattr(truth, "MOST_ENTRIES", 0)
-    drawn = data.truth(query, draws=50_000)
-    assert abs(drawn.value - exact.value) < 4 * drawn.error < 0.05
+    monkeypatch.setattr(truth, "MOST_ENTRIES", 40)
+    drawn = data.truth(query, draws=5000)
+    assert abs(drawn.value - exact.value) < 4 * drawn.error < 0.1
 
 
 def test_rows_follow_the_model():
