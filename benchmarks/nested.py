@@ -92,7 +92,7 @@ def survey(model, rows, seed):
 
 
 def level_rows():
-    draws = 2000 if FULL else 600
+    draws = 4000 if FULL else 1500
     for name, graph, larger, levels, rows, kind in (
         ("Verma", VERMA, "A0 -> Y", 2, 2000, "frequency"),
         ("Verma, 3 levels", VERMA, "A0 -> Y", 3, 10_000, "frequency"),
@@ -143,7 +143,7 @@ def other_rows():
         "a query under a fit": lambda: fit.evaluate("p(Y | do(A1))"),
         "check_constraints, Verma, 1e6 rows": lambda: nested.check_constraints(VERMA, rows),
         "constraints, 300 vertices": lambda: nested.constraints(chain),
-        "constraints, a dense district of 12": lambda: nested.constraints(dense),
+        "constraints, bidirected 12-cycle": lambda: nested.constraints(cycle),
         "search, 12 variables": lambda: nested.search(wide, "count"),
     }
     models = {f"{k} levels": Model(INSTRUMENT, levels=k) for k in (2, 3, 4)} | {"81 strata": strata}

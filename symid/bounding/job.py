@@ -31,6 +31,7 @@ from symid.tables.frames import Data
 _FEW = 10  # rows in each arm of each stratum, on average, below which strata are mostly noise
 _SHARP = "The bounds are sharp: some model of the graph attains each end."
 _LOOSE = "The bounds hold, but may not be sharp."
+_COARSER = "A program with more variables was too large, or its strata too sparse."
 _PLUG_IN = " They do not allow for sampling error."
 
 
@@ -92,10 +93,10 @@ class Job:
             try:
                 model, observed, trials = self._model(layout)
                 if not (observed and _is_sparse(model, observed, found[i + 1 :])):
-                    return self._bounds(model, observed, trials, like)
+                    return self._bounds(model, observed, trials, like, is_coarser=i > 0)
             except LimitError:
                 continue
-        return self._bounds(*self._model(found[-1]), like)
+        return self._bounds(*self._model(found[-1]), like, is_coarser=len(found) > 1)
 
     def _model(self, layout: Layout) -> tuple[Model, Sample | None, list[Sample]]:
         shape = self.graph.admg
@@ -114,7 +115,12 @@ class Job:
         return Model(shape, layout, observed, trials, self.ranges), observed, trials
 
     def _bounds(
-        self, model: Model, observed: Sample | None, trials: list[Sample], like: Data
+        self,
+        model: Model,
+        observed: Sample | None,
+        trials: list[Sample],
+        like: Data,
+        is_coarser: bool,
     ) -> Bounds:
         sizes = [len(model.labels[name]) for name in self.open]
         check_limit(prod(sizes), limits.ROWS, "rows of bounds", "Give the variables values.")
@@ -141,6 +147,7 @@ class Job:
             for name, levels in zip(self.open, zip(*rows, strict=True), strict=True)
         }
         notes = [(_SHARP if sharp else _LOOSE) + _PLUG_IN, *self._notes(model, observed), moved]
+        notes += [_COARSER] * (is_coarser and not sharp)
         return Bounds(
             query_text(self.query),
             titled(columns, lower, upper),

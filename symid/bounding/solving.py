@@ -24,7 +24,7 @@ from symid.numeric.inference import tabulate
 from symid.tables.frames import Data
 from symid.tables.tally import Array
 
-Edges: TypeAlias = str | Sequence[str]
+Edges: TypeAlias = str | Sequence[str] | None
 
 
 def bounds(
@@ -36,8 +36,8 @@ def bounds(
     weight_type: PerTable = None,
     categorical: Collection[str] = (),
     outcome_range: Sequence[float] | None = None,
-    increasing: Edges = (),
-    decreasing: Edges = (),
+    increasing: Edges = None,
+    decreasing: Edges = None,
 ) -> Bounds:
     """Return the least and greatest values of `query` that the graph and the data allow.
 
@@ -99,7 +99,7 @@ def _signs(graph: Graph, increasing: Edges, decreasing: Edges) -> Signs:
     shape = graph.admg
     signs: dict[tuple[int, int], int] = {}
     for sign, texts in ((1, increasing), (-1, decreasing)):
-        for text in [texts] if isinstance(texts, str) else texts:
+        for text in [texts] if isinstance(texts, str) else texts or ():
             named = Graph(text) if isinstance(text, str) else None
             if not named or not named.directed or named.bidirected:
                 raise OptionError(

@@ -96,7 +96,7 @@ def formula_test(margins: Margins, constraint: Constraint) -> Statistic:
         before, value = value, float(misses @ multipliers)
         if abs(value - before) < 1e-4 * (1 + value):
             break
-        floor = np.maximum(fitted / 4, np.minimum(fitted, unit / 2))
+        floor = np.maximum(fitted / 4, np.minimum(fitted, unit / 10))
         fitted = np.maximum(observed - multipliers @ covariances, floor)
     return Statistic(value, len(contrasts), float(chdtrc(len(contrasts), max(value, 0))))
 

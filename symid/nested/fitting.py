@@ -192,7 +192,8 @@ class Fit:
         margins = self._margins
         if margins.counts.weight_type is None:
             return f"There is no p-value. {UNKNOWN_WEIGHTS}"
-        can_draw = self.df and not within and margins.counts.weight_type == "frequency"
+        is_small = 0 < self.df < limits.CELLS - self.dimension
+        can_draw = is_small and not within and margins.counts.weight_type == "frequency"
         remedy = " The bootstrap simulates the test instead." if can_draw else ""
         if any(block.zero.any() for block in self._blocks + (within._blocks if within else [])):
             return (

@@ -5,6 +5,7 @@ INTRINSIC_SETS = 40_000
 # The Moebius formula has up to 3 ** size terms in a district of binary variables.
 FITTED_DISTRICT = 12
 TERMS = 1_000_000
+LEVELS = 2_000  # of a variable in such a formula
 PARAMETERS = 4_096  # of one district, where they are found or differentiated together
 DERIVATIVES = 20_000_000  # entries of one Jacobian
 CELLS = 5_000_000

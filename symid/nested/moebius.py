@@ -29,6 +29,8 @@ def check_district(size: int) -> None:
 
 def check_terms(whole: Intrinsic, sizes: Sizes) -> None:
     """Refuse an intrinsic set whose formula is too long."""
+    most = max(sizes.levels[v] for v in members(whole.vertices))
+    check_limit(most, limits.LEVELS, "levels of one variable", "Merge some.")
     inner = members(whole.vertices & whole.tail)
     terms = sizes.cells[whole.family] * prod(2 - 1 / sizes.levels[v] for v in inner)
     check_limit(terms, limits.TERMS, "terms in the Moebius formula of one district", _ADVICE)

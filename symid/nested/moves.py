@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from symid.api.graph import Graph, GraphLike, as_graph
 from symid.errors import OptionError, suggestion
-from symid.graph.bitsets import closure, members, neighbours
+from symid.graph.bitsets import Bits, closure, members, neighbours
 from symid.names import listed, quoted
 from symid.nested.scoring import Shape
 
@@ -55,18 +55,18 @@ class Moves:
             self.start = _joined(self.start, *pair, must)
         _ = self.graph(self.start).admg  # This names any cycle among the required edges.
 
-    def around(self, shape: Shape) -> Iterator[Shape]:
-        """Yield each acyclic graph that is one move away."""
+    def around(self, shape: Shape) -> Iterator[tuple[Shape, Bits]]:
+        """Yield each acyclic graph that is one move away, with the pair whose edges differ."""
         parents, siblings = shape
-        above = [closure(parents, 1 << v, -1) for v in range(len(parents))]
+        above = [closure(parents, own, -1) for own in parents]
         # The ancestors along paths of two or more edges. An edge back to one would close a cycle.
-        far = [neighbours([above[p] ^ 1 << p for p in range(len(above))], own) for own in parents]
+        far = [neighbours(above, own) for own in parents]
         for (a, b), steps in self.steps.items():
             join = parents[b] >> a & 1 | (parents[a] >> b & 1) << 1 | (siblings[a] >> b & 1) << 2
             cyclic = _FORWARD * (far[a] >> b & 1) | _BACKWARD * (far[b] >> a & 1)
             for new in steps[join]:
                 if not new & cyclic:
-                    yield _joined(shape, a, b, new)
+                    yield _joined(shape, a, b, new), 1 << a | 1 << b
 
     def graph(self, shape: Shape) -> Graph:
         """Return a graph by name."""

@@ -96,15 +96,16 @@ class _Ascent:
         for _ in range(steps):
             # Steps are relative: a parameter is multiplied by one plus its entry.
             jacobian, target = self.model.jacobian(self.terms), counts / self.table
-            weighted = jacobian.T * (self.dual / self.table)
-            root = _cholesky(weighted @ jacobian, self.model.curvature(self.terms, self.dual))
+            # NumPy halves the work of a matrix times its own transpose.
+            weighted = jacobian * np.sqrt(self.dual / self.table)[:, None]
+            root = _cholesky(weighted.T @ weighted, self.model.curvature(self.terms, self.dual))
             gradient = target @ jacobian
             step = dpotrs(root, gradient)[0]
             gain, change = gradient @ step, jacobian @ step / self.table
             dual, length = target - self.dual * change, 0.99 / max(0.99, -change.min())
             is_done = gain < tolerance and (self.dual < 3 * target).all()
             while not self._move(
-                length * step, length * change, counts, length * gain, root, weighted
+                length * step, length * change, counts, length * gain, root, jacobian
             ):
                 length /= 2
                 if is_done or length < 1e-8:
@@ -116,7 +117,7 @@ class _Ascent:
         return bool(gain < 10 * tolerance)
 
     def _move(
-        self, step: Array, change: Array, counts: Array, gain: float, root: Array, weighted: Array
+        self, step: Array, change: Array, counts: Array, gain: float, root: Array, jacobian: Array
     ) -> bool:
         """Take a step if it stays well inside the model and keeps some of its promised `gain`.
 
@@ -130,7 +131,7 @@ class _Ascent:
             if (ratios > 0.3 * (1 + change)).all() and counts @ np.log(ratios) >= 0.01 * gain:
                 self.parameters, self.terms, self.table = parameters, terms, table
                 return True
-            step = step - dpotrs(root, weighted @ (table - self.table * (1 + change)))[0]
+            step = step - dpotrs(root, (self.dual * (ratios - 1 - change)) @ jacobian)[0]
             if not step.min() > -1 or step.max() > 1e6:
                 break
         return False

@@ -39,11 +39,11 @@ class Scorer:
         self.fitted: dict[_Sets, float] = {}
         self.floors: dict[_Sets, float] = {}
 
-    def score(self, shape: Shape) -> Score:
-        """Return a graph's score. One that is too large to fit scores infinity."""
+    def score(self, shape: Shape, within: Bits = -1) -> Score:
+        """Return the score of a graph, or of some districts: infinity if too large to fit."""
         parents, siblings = shape
         known, kernels = 0.0, tuple[_Sets, ...]()
-        for district in components(siblings, self.everyone):
+        for district in components(siblings, self.everyone & within):
             inside = members(district)
             key = district, *[parents[v] for v in inside], *[siblings[v] for v in inside]
             score = self.districts.get(key)

@@ -8,6 +8,7 @@ from math import inf
 
 from symid.api.graph import Graph
 from symid.errors import DataError, OptionError
+from symid.graph.bitsets import Bits, closure
 from symid.limits import check_limit
 from symid.nested import limits
 from symid.nested.fitting import Fit, fit_counts, fitted_sets
@@ -20,6 +21,7 @@ from symid.tables.frames import Data, open_table
 
 _TIE = 1e-4  # in BIC: well above the error of a fit, and far below any evidence
 _SHOWN = 10
+_SMALL = 256  # cells
 _PLATEAU = 20  # tied graphs from which a way down is sought
 
 
@@ -94,10 +96,12 @@ def search(
         raise DataError("There is no variable to search over.")
     check_limit(len(names), limits.SEARCHED_VARIABLES, "variables", "Choose some with `variables`.")
     moves = Moves(names, required, forbidden, tiers)
-    fitted_sets(moves.graph(moves.start))
+    simplest = moves.graph(moves.start)
+    sets = fitted_sets(simplest)
     counts = count(data, names, (), weights, weight_type, categorical)
     if counts.weight_type is None:
         raise DataError(f"BIC needs the number of rows. {UNKNOWN_WEIGHTS}")
+    fit_counts(simplest, sets, counts)  # If even this graph is past a limit, that says which.
 
     climber, rng = _Climber(moves, Scorer(Margins(counts, names))), random.Random(seed)
     most = max(most_ties, _PLATEAU) + 2
@@ -105,7 +109,10 @@ def search(
     for _ in tracked(range(restarts), "Searching", restarts):
         start = rng.choice(tied)
         for _ in range(rng.randint(2, 2 + len(names))):
-            start = rng.choice(list(moves.around(start)) or [start])
+            moved, _ = rng.choice(list(moves.around(start)) or [(start, 0)])
+            # Random edges can join districts into one that is slow to fit and sure to be undone.
+            if climber.effort(moved) <= max(_SMALL, climber.effort(start)):
+                start = moved
         if climber.bic(end := climber.climb(start)) < climber.bic(tied[0]) - _TIE:
             tied = climber.settle(end, most)
     graph, *ties = map(moves.graph, sorted(tied, key=_complexity))
@@ -121,15 +128,30 @@ class _Climber:
     def bic(self, shape: Shape) -> float:
         return self.scorer.bic(self.scorer.score(shape))
 
+    def effort(self, shape: Shape) -> float:
+        """Return the cells of the largest table that needs an iterative fit."""
+        known, kernels = self.scorer.score(shape)
+        cells = self.scorer.margins.sizes.cells
+        return inf if known == inf else max((cells[k[0].family] for k in kernels), default=0)
+
     def best_moves(self, shape: Shape) -> list[tuple[float, Shape]]:
         """Return the best neighbours, with their BIC, if they are no worse than `shape`."""
         if shape not in self.nearby:
             scorer, least, found = self.scorer, self.bic(shape), []
-            scores = [(scorer.score(other), other) for other in self.moves.around(shape)]
-            for floor, other, score in sorted((scorer.floor(s), other, s) for s, other in scores):
-                if floor > least + _TIE or floor == inf:
+            # A move changes the districts of its pair alone. The rest keep their score.
+            rest: dict[Bits, float] = {}
+            options = []
+            for other, pair in self.moves.around(shape):
+                changed = closure(shape.siblings, pair, -1)
+                if changed not in rest:
+                    rest[changed] = least - scorer.bic(scorer.score(shape, changed))
+                score = scorer.score(other, changed)
+                if (floor := rest[changed] + scorer.floor(score)) <= least + _TIE:
+                    options.append((floor, other, rest[changed], score))
+            for floor, other, unchanged, score in sorted(options):
+                if floor > least + _TIE:
                     break
-                found.append((scorer.bic(score), other))
+                found.append((unchanged + scorer.bic(score), other))
                 least = min(least, found[-1][0])
             self.nearby[shape] = [move for move in found if move[0] <= least + _TIE]
             self.nearby[shape].sort(key=lambda move: _complexity(move[1]))

@@ -199,6 +199,7 @@ def test_a_program_that_is_too_large_gives_way_to_a_coarser_one(monkeypatch):
     monkeypatch.setattr(limits, "UNKNOWNS", 20)
     coarse = symid.bounds(EFFECT, model.graph, model.frame(), "count")
     assert not coarse.sharp
+    assert "too large" in coarse.notes[-1]
     assert coarse.lower <= fine.lower < fine.upper <= coarse.upper < coarse.lower + 1
 
 

@@ -48,7 +48,7 @@ def test_scores_are_the_fits_and_floors_are_below(seed):
     table, names = drawn(model, 500), model.graph.vertices
     scorer = Scorer(Margins(count(table, names, weights="count"), names))
     free = Moves(names, None, None, ())
-    for shape in free.around(Moves(names, model.graph, None, ()).start):
+    for shape, _ in free.around(Moves(names, model.graph, None, ()).start):
         score = scorer.score(shape)
         floor, bic = scorer.floor(score), nested.fit(free.graph(shape), table, "count").bic
         assert floor < bic + 1e-4
