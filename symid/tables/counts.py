@@ -92,12 +92,12 @@ def _suits_numpy(frame: Frame, variables: Sequence[str]) -> bool:
     if isinstance(frame, nw.LazyFrame):
         return False
     kinds = frame.collect_schema()
-    is_text = [kinds[name] in (nw.String, nw.Categorical, nw.Enum) for name in variables]
+    if not any(kinds[name] in (nw.String, nw.Categorical, nw.Enum) for name in variables):
+        return True
     # pandas also calls a column of objects text if it merely starts with some.
-    is_mixed = frame.implementation.is_pandas_like() and any(
+    return frame.implementation.is_pandas_like() and any(
         dtype == np.dtype(object) for dtype in frame.to_native().dtypes
     )
-    return is_mixed or not any(is_text)
 
 
 def _pushed_down(

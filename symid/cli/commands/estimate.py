@@ -1,6 +1,5 @@
 """`symid estimate`."""
 
-import re
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +8,7 @@ import click
 
 from symid.api.graph import Graph
 from symid.cli.inputs import format_option, takes_graph, takes_table_options, takes_weights
-from symid.errors import OptionError
+from symid.cli.table_arguments import given_table, query_and_path
 
 
 @click.command()
@@ -83,8 +82,8 @@ def command(
     from symid.estimation.results import EstimateWarning
     from symid.rendering.grid import grid_csv
 
-    query, path = _query_and_path(arguments, bool(given))
-    data = table_file(path) if path else {k: table_file(v) for k, v in map(_source, given)}
+    query, path = query_and_path(arguments, bool(given))
+    data = table_file(path) if path else {k: table_file(v) for k, v in map(given_table, given)}
     with warnings.catch_warnings():
         if form == "text":  # The result shows them itself.
             warnings.simplefilter("ignore", EstimateWarning)
@@ -92,21 +91,3 @@ def command(
     click.echo(
         grid_csv(result.columns) if form == "csv" else result.json() if form == "json" else result
     )
-
-
-def _query_and_path(arguments: tuple[str, ...], has_sources: bool) -> tuple[str | None, str | None]:
-    if has_sources:
-        if len(arguments) > 1:
-            raise click.UsageError("With --given, each table follows its distribution: drop DATA.")
-        return (arguments[0] if arguments else None), None
-    if len(arguments) > 2:
-        raise click.UsageError("Expected GRAPH [QUERY] DATA. Put the graph and query in quotes.")
-    if not arguments or re.fullmatch(r"\s*[A-Za-z]{1,3}\*?\s*[(\[].*[)\]]\s*", arguments[-1]):
-        raise click.UsageError("Missing argument 'DATA', which comes last: GRAPH [QUERY] DATA.")
-    return (arguments[0] if len(arguments) == 2 else None), arguments[-1]
-
-
-def _source(option: str) -> tuple[str, str]:
-    if not (parts := re.fullmatch(r"(.*?\))\s*=\s*(.+)", option)):
-        raise OptionError(f"--given {option!r} names no file. Write 'p(X, Y | do(Z))=trial.csv'.")
-    return parts[1], parts[2]
