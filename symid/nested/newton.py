@@ -17,7 +17,8 @@ STEPS = 300  # from independence to the first maximum
 _PATIENCE = 25  # steps from one barrier to the next, before a smaller change is tried
 _SHRINKING = 0.02
 _RESOLUTION = 1e-12  # cells are differences of numbers near 1, so smaller ones are rounding
-_ROUNDING, _SHIFT = 1e-14, 1e-9
+_ROUNDING = 1e-14
+_SHIFTS = (1e-9, 1e-11)
 _RIDGES = (1e-15, 1e-13, 1e-10, 1e-6)
 _CORRECTIONS = 4
 
@@ -39,12 +40,13 @@ class _Maximum(NamedTuple):
 def maximise(model: Moebius, counts: Array) -> tuple[Array, Array]:
     """Return the best parameters, and which cells of their table tend to zero."""
     best = _follow(model, counts, 0.0)
-    if not (best and best.is_clear):
+    for shift in () if best and best.is_clear else _SHIFTS:
         # A cell that is a product of several vanishing factors drowns in rounding. Let cells pass
         # just below zero, and check that none hid a negative factor behind a vanishing one.
-        shifted = _follow(model, counts, _SHIFT)
+        shifted = _follow(model, counts, shift)
         if shifted and all(k.min() > -1e-6 for k in model.inner_kernels(shifted.parameters)):
             best = max(best or shifted, shifted, key=lambda maximum: maximum.loglik)
+            break
     if not best:
         raise NotConverged
     return best.parameters, best.zero

@@ -11,7 +11,15 @@ import symid
 from symid import nested
 from symid.nested import newton
 from tests.brute_force import Model
-from tests.nested.cases import INSTRUMENT, VERMA, WISCONSIN, drawn, latent_model, table_of
+from tests.nested.cases import (
+    INSTRUMENT,
+    VERMA,
+    WISCONSIN,
+    confounded_graph,
+    drawn,
+    latent_model,
+    table_of,
+)
 
 
 @pytest.mark.parametrize(
@@ -81,6 +89,21 @@ def test_empty_cells_against_a_general_optimiser(seed):
     fit = nested.fit(VERMA, table_of(["A0", "L1", "A1", "Y"], counts), "count")
     assert (counts == 0).any()
     assert saturated.loglik - fit.loglik == pytest.approx(free + rival.fun, abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", [965, 1361, 3033])
+def test_cells_that_vanish_below_rounding(seed):
+    """These tables gain much likelihood if a cell near zero may hide a negative factor."""
+    graph = confounded_graph(seed, 6, 7)
+    shape = [2] * len(graph.vertices)
+    counts = np.random.default_rng(seed).multinomial(
+        10, np.full(2 ** len(shape), 0.5 ** len(shape))
+    )
+    fit, smoothed = (
+        nested.fit(graph, table_of(graph.vertices, (counts + more).reshape(shape)), "count")
+        for more in (0, 1e-4)
+    )
+    assert 0 < fit.loglik - counts @ np.log(smoothed.probabilities.ravel()) < 0.02
 
 
 def test_the_boundary_is_reported():
