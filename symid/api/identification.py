@@ -6,9 +6,9 @@ from symid.api.failure import failure
 from symid.api.formula import Formula
 from symid.api.graph import GraphLike, as_graph
 from symid.expression.scope import length
-from symid.identification.engine import Identification, obstacle_to, other_solutions, solve
+from symid.identification.engine import Identification, other_solutions, solve, verdict
 from symid.identification.obstacles import Obstacle
-from symid.identification.problem import pose
+from symid.identification.problem import Problem, pose
 from symid.names import listed
 
 Texts = Iterable[str] | None
@@ -27,7 +27,7 @@ def identify(
     sum_{M} p(M | X) sum_{X'} p(X') p(Y | M, X')
     """
     graph, differs = as_graph(graph), _names(differs)
-    return Formula(_solved(query, graph, given, differs).estimand, graph, differs)
+    return Formula(_solved(pose(query, graph, given, differs)).estimand, graph, differs)
 
 
 def is_identified(
@@ -39,10 +39,8 @@ def is_identified(
     False
     """
     problem = pose(query, as_graph(graph), given, differs)
-    obstacle = obstacle_to(problem)
-    if obstacle and not obstacle.proven:
-        raise failure(problem, obstacle)
-    return obstacle is None
+    answer = verdict(problem)
+    return bool(_solved(problem)) if answer is None else answer
 
 
 class Alternatives(tuple[Formula, ...]):
@@ -82,7 +80,7 @@ def alternatives(
     needs M, X and Y
     """
     graph, differs = as_graph(graph), _names(differs)
-    first = _solved(query, graph, given, differs)
+    first = _solved(pose(query, graph, given, differs))
     others = list(other_solutions(first))
     found = dict.fromkeys(solution.estimand for solution in (first, *others) if solution)
     shortest = sorted(found, key=length)[: max(most, 1)]
@@ -95,8 +93,7 @@ def _names(names: Texts) -> tuple[str, ...] | None:
     return None if names is None else (names,) if isinstance(names, str) else tuple(names)
 
 
-def _solved(query: str | None, graph: GraphLike, given: Texts, differs: Texts) -> Identification:
-    problem = pose(query, as_graph(graph), given, differs)
+def _solved(problem: Problem) -> Identification:
     solution = solve(problem)
     if isinstance(solution, Obstacle):
         raise failure(problem, solution)

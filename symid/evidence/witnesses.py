@@ -7,7 +7,7 @@ from symid.errors import QueryError
 from symid.expression.query import Event, Query, all_events, quantities
 from symid.graph.admg import ancestors
 from symid.graph.mixed import MixedGraph
-from symid.identification.engine import obstacle_to
+from symid.identification.engine import verdict
 from symid.identification.problem import Problem
 from symid.identification.shrinking import shrink
 from symid.names import quoted
@@ -92,7 +92,7 @@ class Judge:
         graph = problem.graph
         self.allowance -= len(graph.directed) + len(graph.bidirected) + _EDGES_PER_VERDICT
         try:
-            return obstacle_to(problem) is None
+            return verdict(problem) is True
         except QueryError:  # Without some edges, a condition across worlds can be impossible.
             return None
 

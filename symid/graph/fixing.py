@@ -1,4 +1,4 @@
-"""Fixing on graphs (Richardson, Evans, Robins and Shpitser 2023, section 2)."""
+"""Fixing on graphs (Richardson, Evans, Robins and Shpitser 2017)."""
 
 from collections.abc import Iterator
 

@@ -98,16 +98,26 @@ def _is_ratio_of_chances(query: Query) -> bool:
     return not (left.is_mean or right.is_mean) and left.in_target == right.in_target
 
 
-def obstacle_to(problem: Problem) -> Obstacle | None:
-    """Return what `solve` would if there is no formula, mostly without building one."""
+def verdict(problem: Problem) -> bool | None:
+    """Return whether `solve` finds a formula, mostly without building one. None is undecided."""
     graph = problem.graph.admg
     for quantity in quantities(problem.query):
-        task = _task(quantity, graph)
-        complete = complete_sources(problem.sources(quantity), task.demand)
-        if blocked_district(graph, complete, task.demand) or task.conflict(graph):
-            solution = solve(problem)
-            return solution if isinstance(solution, Obstacle) else None
-    return None
+        task, sources = _task(quantity, graph), problem.sources(quantity)
+        complete = complete_sources(sources, task.demand)
+        if not (blocked_district(graph, complete, task.demand) or task.conflict(graph)):
+            continue
+        is_plain = quantity is problem.query and not problem.graph.selected
+        if is_plain and _measure_all(problem, sources):
+            return False
+        solution = solve(problem)
+        return not isinstance(solution, Obstacle) or (False if solution.proven else None)
+    return True
+
+
+def obstacle_to(problem: Problem) -> Obstacle | None:
+    """Return what `solve` does if there is no formula, and otherwise None."""
+    solution = None if verdict(problem) else solve(problem)
+    return solution if isinstance(solution, Obstacle) else None
 
 
 def other_solutions(

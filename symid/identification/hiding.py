@@ -67,15 +67,17 @@ def all_hidings(graph: Admg, spare: Bits, holds: Verdict) -> Iterator[Bits | Non
     Any other such set hides a vertex that a known one keeps, so the search forces each in turn.
     """
     found: list[Bits] = []
-    queue, queued = deque([0]), {0}
+    queue, queued = deque([(0, 0)]), {0}
     while queue:
-        forced = queue.popleft()
+        forced, likely = queue.popleft()
         hidden = next((known for known in found if not forced & ~known), None)
         if hidden is None:
-            hidden = hide(graph, members(forced) + members(spare ^ forced)[::-1], holds)
-            if forced & ~hidden:
+            if hide(graph, members(forced), holds) != forced:
                 yield None
                 continue
+            # What a neighbouring set hides goes first, since most of it passes in a few batches.
+            parts = forced, likely & ~forced, spare & ~(likely | forced)
+            hidden = hide(graph, [v for part in parts for v in members(part)[::-1]], holds)
             found.append(hidden)
             yield hidden
         else:
@@ -83,4 +85,4 @@ def all_hidings(graph: Admg, spare: Bits, holds: Verdict) -> Iterator[Bits | Non
         for v in members(spare ^ hidden):
             if forced | 1 << v not in queued:
                 queued.add(forced | 1 << v)
-                queue.append(forced | 1 << v)
+                queue.append((forced | 1 << v, hidden))

@@ -28,7 +28,7 @@ def gap(formula, model):
 
 
 def is_identified_by_definition(graph, outcomes, treatments):
-    """Fix one vertex at a time, as in Richardson, Evans, Robins and Shpitser (2023)."""
+    """Fix one vertex at a time, as in Richardson, Evans, Robins and Shpitser (2017)."""
     graph = symid.latent_projection(graph)
     untreated = graph.replace(directed=[e for e in graph.directed if e[0] not in treatments])
     needed = set(symid.ancestors(untreated, outcomes))
