@@ -101,6 +101,8 @@ class _Ascent:
             # NumPy halves the work of a matrix times its own transpose.
             weighted = jacobian * np.sqrt(self.dual / self.table)[:, None]
             root = _cholesky(weighted.T @ weighted, self.model.curvature(self.terms, self.dual))
+            if root is None:
+                return False
             gradient = target @ jacobian
             step = dpotrs(root, gradient)[0]
             gain, change = gradient @ step, jacobian @ step / self.table
@@ -139,7 +141,7 @@ class _Ascent:
         return False
 
 
-def _cholesky(information: Array, curvature: Array) -> Array:
+def _cholesky(information: Array, curvature: Array) -> Array | None:
     """Return the factor of the Hessian or, where that is not definite, of a damped one."""
     root, failed = dpotrf(information - curvature)
     for share, ridge in ((s, r) for r in _RIDGES for s in (1.0, 0.8, 0.4, 0.0)):
@@ -147,6 +149,4 @@ def _cholesky(information: Array, curvature: Array) -> Array:
             break
         damped = information - share * curvature + np.diag(ridge * information.diagonal())
         root, failed = dpotrf(damped)
-    if failed:
-        raise NotConverged
-    return np.asarray(root)
+    return None if failed else np.asarray(root)
