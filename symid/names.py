@@ -1,7 +1,7 @@
 """Users' names: how they are quoted, sorted and listed."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import lru_cache
 
 # The letters of a bare name, as in grammar/common.lark. `\w` alone misses combining marks.
@@ -47,6 +47,13 @@ def _unescape(match: re.Match[str]) -> str:
 def natural_key(name: str) -> tuple[str, str]:
     """Return a sort key that ignores case and puts `A2` before `A10`."""
     return _DIGITS.sub(lambda digits: digits[0].zfill(20), name.casefold()), name
+
+
+def unused(title: str, taken: Container[str]) -> str:
+    """Return a column's title, with trailing underscores if that is needed to set it apart."""
+    while title in taken:
+        title += "_"
+    return title
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:

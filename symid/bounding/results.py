@@ -8,6 +8,7 @@ from textwrap import fill
 from typing import Any
 
 from symid.errors import DataError, QueryError
+from symid.names import unused
 from symid.numeric.inequalities import InequalityTest
 from symid.rendering.grid import grid_html, grid_json, grid_text, number_text
 from symid.tables.frames import Data, frame_like
@@ -39,7 +40,7 @@ class Bounds:
     @property
     def table(self) -> Any:
         """A data frame with a column for each open variable of the query, `lower` and `upper`."""
-        return frame_like(self._like, {name: list(v.tolist()) for name, v in self.columns.items()})
+        return frame_like(self._like, self.columns)
 
     @property
     def lower(self) -> float:
@@ -81,10 +82,7 @@ class Bounds:
 
 def titled(rows: Mapping[str, Array], lower: Array, upper: Array) -> dict[str, Array]:
     """Return the columns of a result. A variable named like an end gets an underscore."""
-    columns = {}
+    columns: dict[str, Array] = {}
     for name, values in rows.items():
-        title = name
-        while title in ("lower", "upper") or (title != name and title in rows):
-            title += "_"
-        columns[title] = values
+        columns[unused(name, {"lower", "upper", *columns})] = values
     return columns | {"lower": lower, "upper": upper}

@@ -76,7 +76,7 @@ def discover(
         click.echo(json.dumps(_record(found, frequencies), indent=2, ensure_ascii=False))
     else:
         click.echo(
-            found.graph if form == "graph" else GRID_FORMATS[form](frequencies or found.table)
+            found.graph if form == "graph" else GRID_FORMATS[form](frequencies or found.columns)
         )
     for caution in found.cautions if form != "text" else ():
         click.echo(f"Warning: {caution}", err=True)
@@ -89,7 +89,7 @@ def discover(
 def _record(found: Any, frequencies: Any) -> dict[str, Any]:
     fields = ("model", "method", "rows", "left_out", "hidden", "gaussian", "doubtful")
     record = {"graph": str(found.graph)} | {field: getattr(found, field) for field in fields}
-    record |= {"edges": json.loads(grid_json(found.table)), "fit": found.fit._asdict()}
+    record |= {"edges": json.loads(grid_json(found.columns)), "fit": found.fit._asdict()}
     return record | ({"bootstrap": json.loads(grid_json(frequencies))} if frequencies else {})
 
 
@@ -129,7 +129,7 @@ def identify(
         echo_formulas(result if form == "text" else result.steps, form, symbols)
     elif result.systems or effect or not result.gaps:
         values = result.estimate(table_file(data), **weighting)
-        click.echo(GRID_FORMATS[form]((values.total_effect(*effect) if effect else values).table))
+        click.echo(GRID_FORMATS[form]((values.total_effect(*effect) if effect else values).columns))
         if values.left_out:
             click.echo(f"Rows with a missing value, left out: {values.left_out:,}", err=True)
     if not effect:

@@ -17,7 +17,8 @@ from symid.expression.scope import open_events
 from symid.graph.admg import Admg, project
 from symid.limits import check_limit
 from symid.names import listed, quoted
-from symid.tables.counts import busy, glance
+from symid.progress import busy
+from symid.tables.counts import glance
 from symid.tables.frames import Data, Table, open_table
 from symid.tables.tally import Array
 

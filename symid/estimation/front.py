@@ -22,7 +22,8 @@ from symid.estimation.settings import PLUG_IN, RESAMPLES, Settings, Terms, verti
 from symid.expression.query import quantities
 from symid.names import listed
 from symid.numeric.evaluation import PerTable, count_tables, is_by_source
-from symid.tables.counts import busy, glance
+from symid.progress import busy
+from symid.tables.counts import glance
 from symid.tables.frames import Data, frame_like, open_table
 from symid.tables.tally import ContinuousColumn, Counts
 

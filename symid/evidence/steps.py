@@ -51,7 +51,8 @@ class Equations:
                 yield Equation(left, right, kernels, tuple(_reason(step, scope)))
 
     def _introduce(self, factors: list[Factor]) -> tuple[Kernel, ...]:
-        named, lines = self.speller.named, {}
+        named = self.speller.named
+        lines: dict[Margin, list[Factor]] = {}
         pending = list(conditionals(factors))
         while pending:
             kernel = pending.pop().source

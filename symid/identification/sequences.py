@@ -1,23 +1,12 @@
-"""The kernel of a reachable set: at once, or by fixing one vertex at a time."""
+"""Kernels as formulas of their own, such as the one that a fixing sequence leaves."""
 
 from symid.expression.nodes import Estimand
 from symid.expression.query import Event, Quantity
 from symid.graph.admg import Admg, district
-from symid.graph.bitsets import Bits, neighbours
 from symid.identification.algebra import Algebra
 from symid.identification.factors import Distribution, Factor, mentioned
-from symid.identification.kernels import kernel, name_kernels, shallow
+from symid.identification.kernels import name_kernels, shallow
 from symid.identification.spelling import Scope, Speller
-
-
-def reachable_kernel(graph: Admg, random: Bits) -> Estimand:
-    """Return the kernel of a reachable set, as `p(random | do(its parents))`.
-
-    The formula may mention other fixed vertices. That it ignores them is a Verma constraint.
-    """
-    algebra = Algebra()
-    factors = kernel(algebra, Distribution(graph), random)
-    return _spelled(algebra, graph, factors, random, neighbours(graph.parents, random) & ~random)
 
 
 def fixed_in_turn(graph: Admg, sequence: list[int]) -> Estimand:
@@ -30,15 +19,14 @@ def fixed_in_turn(graph: Admg, sequence: list[int]) -> Estimand:
         summed = algebra.sum_out(algebra.restrict(factors, around), 1 << v)
         factors = algebra.restrict(factors, random ^ around) + [shallow(f) for f in summed]
         random ^= 1 << v
-    return _spelled(algebra, graph, factors, random, graph.vertices ^ random)
+    outcomes, fixed = (tuple(map(Event, graph.named(s))) for s in (random, graph.vertices ^ random))
+    return spelled(algebra, graph, algebra.sum_out(factors, 0), Quantity(outcomes, fixed))
 
 
-def _spelled(
-    algebra: Algebra, graph: Admg, factors: list[Factor], random: Bits, fixed: Bits
-) -> Estimand:
-    lines = name_kernels(algebra, algebra.sum_out(factors, 0))
-    speller = Speller(graph.names)
+def spelled(algebra: Algebra, graph: Admg, factors: list[Factor], query: Quantity) -> Estimand:
+    """Return the equation `query = the product of factors`."""
+    lines, speller = name_kernels(algebra, factors), Speller(graph.names)
     speller.define(lines)
-    body = speller.line(lines[None], Scope(graph.names, random | fixed | mentioned(lines[None])))
-    query = Quantity(tuple(map(Event, graph.named(random))), tuple(map(Event, graph.named(fixed))))
+    in_use = graph.bits(event.name for event in query.events) | mentioned(lines[None])
+    body = speller.line(lines[None], Scope(graph.names, in_use))
     return Estimand(query, body, tuple(speller.kernels.values()))

@@ -1,5 +1,6 @@
 """How results show themselves: as lines and tables, in text or in a notebook."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from html import escape
 from typing import Any
@@ -34,11 +35,11 @@ class Table(Mapping[str, tuple[Any, ...]]):
         return grid_html(self)
 
 
-class Displayed:
+class Displayed(ABC):
     """A result that prints as the lines and tables of its `_blocks`."""
 
-    def _blocks(self) -> Iterator[str | Table]:
-        raise NotImplementedError
+    @abstractmethod
+    def _blocks(self) -> Iterator[str | Table]: ...
 
     def __repr__(self) -> str:
         return "\n".join(map(str, self._blocks()))
@@ -48,6 +49,21 @@ class Displayed:
             f"<div>{escape(block)}</div>" if isinstance(block, str) else grid_html(block)
             for block in self._blocks()
         )
+
+
+class Tabulated(Displayed):
+    """A result whose main figures are its `columns`."""
+
+    @property
+    @abstractmethod
+    def columns(self) -> Table: ...
+
+    @property
+    def table(self) -> Any:
+        """The columns as a polars data frame."""
+        from symid.tables.frames import frame_like
+
+        return frame_like(None, self.columns)
 
 
 def interval_columns(

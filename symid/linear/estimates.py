@@ -11,7 +11,7 @@ import numpy as np
 from symid.api.graph import Graph
 from symid.errors import DataError, SymidWarning, Undecided
 from symid.graph.mixed import Edge
-from symid.linear.display import Z_95, Displayed, Table, edge_text, interval_columns
+from symid.linear.display import Z_95, Table, Tabulated, edge_text, interval_columns
 from symid.linear.effects import intervened
 from symid.linear.halftrek import System
 from symid.linear.sample import (
@@ -33,7 +33,7 @@ _BLOCK = 10_000  # rows worked on at once
 
 
 @dataclass(frozen=True, repr=False)
-class Effect(Displayed):
+class Effect(Tabulated):
     """A total effect, with its standard error and 95% interval."""
 
     cause: str
@@ -44,16 +44,16 @@ class Effect(Displayed):
     upper: float
 
     @property
-    def table(self) -> Table:
+    def columns(self) -> Table:
         ends = [(self.cause, self.effect)]
         return Table(interval_columns(ends, "total effect", [self.value], [self.se]))
 
     def _blocks(self) -> Iterator[Table]:
-        yield self.table
+        yield self.columns
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Estimates(Displayed):
+class Estimates(Tabulated):
     """The value of each identified edge's weight, and their `covariance` in the same order."""
 
     graph: Graph
@@ -68,7 +68,7 @@ class Estimates(Displayed):
         return dict(zip(self.weights, np.sqrt(self.covariance.diagonal()).tolist(), strict=True))
 
     @property
-    def table(self) -> Table:
+    def columns(self) -> Table:
         """The edges, with weights, standard errors and 95% intervals."""
         values = self.weights.values()
         return Table(interval_columns(self.weights, "weight", values, self.se.values()))
@@ -99,7 +99,7 @@ class Estimates(Displayed):
         return [edge for edge in self.graph.directed if edge not in self.weights]
 
     def _blocks(self) -> Iterator[str | Table]:
-        yield self.table
+        yield self.columns
         if self._unknown:
             yield f"No formula for: {'; '.join(map(edge_text, self._unknown))}"
         if self.left_out:

@@ -17,7 +17,7 @@ from symid.api.graph import Graph, GraphLike
 from symid.api.identification import identify
 from symid.errors import DataError, OptionError, QueryError, SymidWarning
 from symid.graph.admg import districts
-from symid.names import listed
+from symid.names import listed, unused
 from symid.nested import limits
 from symid.nested.blocks import Block, Conditional, Kernel, check_size, log_likelihood, split
 from symid.nested.estimates import joint_margin, parameter_columns, query_columns
@@ -102,17 +102,17 @@ class Fit:
             ("fitted", fitted.ravel() * self._margins.total),
             ("probability", fitted.ravel()),
         ):
-            while title in columns:
-                title += "_"
-            columns[title] = values
-        return self._frame(columns)
+            columns[unused(title, columns)] = values
+        return frame_like(self._data, columns)
 
     def parameters(self) -> Any:
         """Return a data frame of the Moebius parameters, with standard errors.
 
         One that the data leave open, such as a probability in an empty stratum, is missing.
         """
-        return self._frame(parameter_columns(self.graph.admg, self._margins, self._districts))
+        return frame_like(
+            self._data, parameter_columns(self.graph.admg, self._margins, self._districts)
+        )
 
     def evaluate(self, query: str | Formula | None, *, level: float = 0.95) -> Any:
         """Return an identified query under the fit, in the data frame of `Formula.evaluate`.
@@ -126,7 +126,9 @@ class Fit:
             raise QueryError("A fit is of one observed distribution. This formula needs others.")
         if missing := [name for name in formula.variables if name not in self.levels]:
             raise QueryError(f"The formula uses {listed(missing)}, which the fit does not hold.")
-        return self._frame(query_columns(formula.plan, self._margins, self._blocks, level))
+        return frame_like(
+            self._data, query_columns(formula.plan, self._margins, self._blocks, level)
+        )
 
     def bootstrap(self, draws: int = 999, *, seed: int = 0) -> float:
         """Return the p-value of the deviance among those of tables drawn from the fit."""
@@ -228,10 +230,6 @@ class Fit:
             shares = np.maximum(larger - self._leverage(), 1e-12)
             design_effect = float(np.average(margins.squares / margins.weights, weights=shares))
         return float(chdtrc(float(min(df, 10**300)), max(deviance, 0) / design_effect))
-
-    def _frame(self, columns: Mapping[str, Array]) -> Any:
-        plain = {k: v.tolist() if v.dtype == object else v for k, v in columns.items()}
-        return frame_like(self._data, plain)
 
 
 def fit(

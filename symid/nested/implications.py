@@ -19,11 +19,12 @@ from symid.graph.bitsets import Bits, members, neighbours
 from symid.identification.algebra import Algebra
 from symid.identification.factors import Distribution
 from symid.identification.kernels import kernel
+from symid.identification.sequences import spelled
 from symid.limits import check_limit
 from symid.names import listed
 from symid.nested import limits
 from symid.nested.heads import intrinsic_in
-from symid.nested.structure import conditional, kernel_query, plain_graph, spelled
+from symid.nested.structure import conditional, kernel_query, plain_graph
 from symid.rendering.document import Block, Equation, Independence, Names, say
 from symid.rendering.prose import Document, TextWriter
 
@@ -189,6 +190,8 @@ def _verma(graph: Graph, vertex: Bits, candidate: _Candidate) -> Constraint:
         kernel(algebra, Distribution(shape), candidate.source), candidate.summed
     )
     query = kernel_query(shape, candidate.district, vertex)
-    formula = spelled(algebra, graph, conditional(algebra, factors, vertex), query)
+    formula = Formula(
+        spelled(algebra, graph.admg, conditional(algebra, factors, vertex), query), graph
+    )
     given = shape.named(candidate.kept ^ vertex)
     return Constraint("Verma", shape.named(vertex)[0], formula.free, given, formula)

@@ -69,9 +69,9 @@ def search(
     *,
     weight_type: str | None = None,
     categorical: Collection[str] = (),
-    variables: Sequence[str] | None = None,
-    required: Edges = None,
-    forbidden: Edges = None,
+    columns: Sequence[str] | None = None,
+    require: Edges = None,
+    forbid: Edges = None,
     tiers: Tiers = (),
     restarts: int = 30,
     most_ties: int = 20,
@@ -79,8 +79,8 @@ def search(
 ) -> Search:
     """Return the graph of least BIC that adding, removing and replacing edges finds.
 
-    `required` and `forbidden` are edges, as graph text. `tiers` lists groups of variables in
-    order of time: no arrow points to an earlier group. By default, all columns are `variables`.
+    `require` and `forbid` are edges, as graph text. `tiers` lists groups of variables in
+    order of time: no arrow points to an earlier group. By default, all `columns` are used.
 
     >>> data = {"X": [0, 0, 1, 1], "Y": [0, 1, 0, 1], "n": [30, 10, 20, 40]}
     >>> result = search(data, weights="n", tiers=["X", "Y"])
@@ -89,13 +89,13 @@ def search(
     """
     if restarts < 0 or most_ties < 0:
         raise OptionError("The numbers of restarts and of ties cannot be negative.")
-    if variables is None:
-        variables = [name for name in _header(data) if name != weights]
-    names = list(dict.fromkeys([variables] if isinstance(variables, str) else variables))
+    if columns is None:
+        columns = [name for name in _header(data) if name != weights]
+    names = list(dict.fromkeys([columns] if isinstance(columns, str) else columns))
     if not names:
         raise DataError("There is no variable to search over.")
-    check_limit(len(names), limits.SEARCHED_VARIABLES, "variables", "Choose some with `variables`.")
-    moves = Moves(names, required, forbidden, tiers)
+    check_limit(len(names), limits.SEARCHED_VARIABLES, "variables", "Choose some with `columns`.")
+    moves = Moves(names, require, forbid, tiers)
     simplest = moves.graph(moves.start)
     sets = fitted_sets(simplest)
     counts = count(data, names, (), weights, weight_type, categorical)

@@ -16,9 +16,9 @@ from symid.graph.admg import Admg, districts
 from symid.graph.bitsets import Bits, neighbours
 from symid.graph.fixing import is_reachable
 from symid.identification.algebra import Algebra
-from symid.identification.factors import Conditional, Distribution, Factor, Margin, mentioned
-from symid.identification.kernels import kernel, name_kernels
-from symid.identification.spelling import Scope, Speller
+from symid.identification.factors import Conditional, Distribution, Factor, Margin
+from symid.identification.kernels import kernel
+from symid.identification.sequences import spelled
 from symid.names import listed, quoted
 from symid.nested.heads import Intrinsic, Sizes, intrinsic_in, partition_by
 from symid.rendering.document import Equation
@@ -158,7 +158,9 @@ def factorization(
     for whole, head in parts:
         algebra = Algebra()
         found = conditional(algebra, kernel(algebra, Distribution(shape), whole), head)
-        factors.append(spelled(algebra, graph, found, kernel_query(shape, whole, head)))
+        factors.append(
+            Formula(spelled(algebra, shape, found, kernel_query(shape, whole, head)), graph)
+        )
     terms = [_as_term(kernel_query(shape, whole, head)) for whole, head in parts]
     formula = Formula(Estimand(kernel_query(shape, random, random), product(terms)), graph)
     return Factorization(formula, tuple(factors))
@@ -178,16 +180,6 @@ def conditional(algebra: Algebra, factors: list[Factor], head: Bits) -> list[Fac
         return factors
     joint = Margin(0, algebra.cancel(algebra.merge(factors), head))
     return [Conditional(joint, head, joint.tail | joint.head & ~head)]
-
-
-def spelled(algebra: Algebra, graph: Graph, factors: list[Factor], query: Quantity) -> Formula:
-    """Return the formula `query = the product of factors`."""
-    shape, lines = graph.admg, name_kernels(algebra, factors)
-    speller = Speller(shape.names)
-    speller.define(lines)
-    in_use = shape.bits(event.name for event in query.events) | mentioned(lines[None])
-    body = speller.line(lines[None], Scope(shape.names, in_use))
-    return Formula(Estimand(query, body, tuple(speller.kernels.values())), graph)
 
 
 def _is_trivial(estimand: Estimand) -> bool:

@@ -33,7 +33,7 @@ def evaluate(
     tables = count_tables(plan, data, weights, weight_type, categorical)
     columns = tabulate(*run(plan, tables), plan.columns, plan.scale, level)
     like = next(iter(data.values())) if is_by_source(data) else data
-    return frame_like(like, {k: v.tolist() if v.dtype == object else v for k, v in columns.items()})
+    return frame_like(like, columns)
 
 
 def run(plan: Plan, tables: Sequence[Counts]) -> tuple[Tape, Factor]:

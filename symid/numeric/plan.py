@@ -14,6 +14,7 @@ from symid.expression.nodes import (
 )
 from symid.expression.query import Contrast, Query, quantities
 from symid.expression.scope import children, free_variables
+from symid.names import unused
 from symid.numeric.axes import Labels
 from symid.numeric.compiler import Compiler, Step, TableNeeds
 from symid.numeric.inference import RESULT_COLUMNS
@@ -47,13 +48,12 @@ def compile_plan(estimand: Estimand, pooled: bool = True) -> Plan:
         result = compiler.step("subtract" if isinstance(body, Difference) else "divide", *sides)
     else:
         result = compiler.pooled(body, set(free))
-    columns = {}
+    columns: dict[str, str] = {}
     for variable in variables:
         if variable.value is not None or compiler.find_column(variable.name):
-            title = variable.name
-            while title in RESULT_COLUMNS or title in columns:
-                title += "_"
-            columns[title] = compiler.labels.label(variable)
+            columns[unused(variable.name, {*RESULT_COLUMNS, *columns})] = compiler.labels.label(
+                variable
+            )
     labels = compiler.labels
     steps, tables = compiler.leading_to(result), compiler.needs()
     scale, sources = scale_of(estimand.query), len(estimand.given)

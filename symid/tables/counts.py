@@ -1,9 +1,6 @@
 """Any data to the counts of its cells. A lazy table is counted by its own library."""
 
-import sys
-import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
 from functools import reduce
 from operator import and_, mul, or_
 from typing import Any, TypeAlias
@@ -11,6 +8,7 @@ from typing import Any, TypeAlias
 import narwhals as nw
 import numpy as np
 
+from symid.progress import busy
 from symid.tables.frames import Data, Table, arrays, open_table, reading
 from symid.tables.tally import (
     Array,
@@ -27,7 +25,6 @@ from symid.tables.tally import (
 
 Frame: TypeAlias = nw.DataFrame[Any] | nw.LazyFrame[Any]
 GLANCE = 10_000  # rows that are looked at before a table is counted
-_PATIENCE = 1.0  # seconds of work before a spinner appears
 
 
 def count(
@@ -58,33 +55,6 @@ def glance(table: Table, rows: int = GLANCE) -> dict[str, Array]:
     if isinstance(table, dict):
         return {name: column[:rows] for name, column in table.items()}
     return arrays(table.head(rows))
-
-
-@contextmanager
-def busy(description: str) -> Iterator[None]:
-    """Show a spinner and the time spent, on a terminal, once the work has taken a while."""
-    finished = threading.Event()
-
-    def show() -> None:
-        if not finished.wait(_PATIENCE):
-            from rich.console import Console
-            from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
-
-            parts = SpinnerColumn(), description, TimeElapsedColumn()
-            with Progress(*parts, console=Console(stderr=True), transient=True) as progress:
-                progress.add_task(description, total=None)
-                finished.wait()
-
-    if sys.stderr is None or not sys.stderr.isatty():
-        yield
-        return
-    spinner = threading.Thread(target=show, daemon=True)
-    spinner.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        spinner.join()
 
 
 def _suits_numpy(frame: Frame, variables: Sequence[str]) -> bool:

@@ -74,7 +74,10 @@ def frame_like(data: Data, columns: Mapping[str, Any]) -> Any:
     """
     frame = nw.from_native(data, pass_through=True)
     backend: Any = frame.implementation if isinstance(frame, nw.DataFrame) else "polars"
-    result = nw.from_dict(dict(columns), backend=backend)
+    # From a list, each library finds the type of labels that NumPy holds as objects.
+    given = {name: np.asarray(values) for name, values in columns.items()}
+    plain = {name: x.tolist() if x.dtype.kind in "OU" else x for name, x in given.items()}
+    result = nw.from_dict(plain, backend=backend)
     if not result.implementation.is_pandas_like():
         result = result.with_columns(nw.selectors.by_dtype(nw.Float64).fill_nan(None))
     return result.to_native()

@@ -7,8 +7,7 @@ from xml.etree import ElementTree
 import networkx as nx
 import pytest
 from click.testing import CliRunner
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from symid.api.graph import WRITTEN_FORMATS, Graph, read_graph, write_graph
 from symid.cli import main

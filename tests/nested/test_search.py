@@ -57,8 +57,8 @@ def test_scores_are_the_fits_and_floors_are_below(seed):
 
 def test_background_knowledge_binds_every_graph():
     options = {
-        "required": "M <-> Y",
-        "forbidden": ["E -> Y", "X <-> E"],
+        "require": "M <-> Y",
+        "forbid": ["E -> Y", "X <-> E"],
         "tiers": ["X", ["E", "M"], "Y"],
     }
     result = nested.search(WISCONSIN, "count", **options)
@@ -81,15 +81,15 @@ def test_restarts_are_seeded_and_never_hurt():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"required": "X -> Y", "forbidden": "X -> Y"}, "also forbidden"),
-        ({"required": "Y -> X", "tiers": ["X", "Y"]}, "against the tiers"),
-        ({"required": "X -> E -> Y -> X"}, "cycle"),
-        ({"required": "X -> Y -> X"}, "cycle"),
-        ({"required": [("X", "Y")]}, "as text"),
+        ({"require": "X -> Y", "forbid": "X -> Y"}, "also forbidden"),
+        ({"require": "Y -> X", "tiers": ["X", "Y"]}, "against the tiers"),
+        ({"require": "X -> E -> Y -> X"}, "cycle"),
+        ({"require": "X -> Y -> X"}, "cycle"),
+        ({"require": [("X", "Y")]}, "as text"),
         ({"tiers": ["X", ["X", "Y"]]}, "two tiers"),
-        ({"forbidden": "x -> Y"}, "Did you mean 'X'"),
+        ({"forbid": "x -> Y"}, "Did you mean 'X'"),
         ({"restarts": -1}, "negative"),
-        ({"variables": []}, "no variable"),
+        ({"columns": []}, "no variable"),
     ],
 )
 def test_bad_options(options, message):

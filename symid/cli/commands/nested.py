@@ -284,16 +284,14 @@ def compare(subgraph: str, graph: Graph, form: str, **options: Any) -> None:
 @command.command()
 @_takes_counts
 @click.option(
-    "--variable",
-    "variables",
+    "--column",
+    "columns",
     metavar="COLUMN",
     multiple=True,
     help="Use this column; by default, all.",
 )
-@click.option(
-    "--require", "required", metavar="EDGES", multiple=True, help="Edges to keep: 'X -> Y'."
-)
-@click.option("--forbid", "forbidden", metavar="EDGES", multiple=True, help="Edges never to add.")
+@click.option("--require", metavar="EDGES", multiple=True, help="Edges to keep: 'X -> Y'.")
+@click.option("--forbid", metavar="EDGES", multiple=True, help="Edges never to add.")
 @click.option(
     "--tier",
     "tiers",
@@ -308,7 +306,7 @@ def compare(subgraph: str, graph: Graph, form: str, **options: Any) -> None:
 @click.option("--seed", default=0, show_default=True, help="The seed of the restarts.")
 @format_option("text", "json")
 def search(
-    data: "TableFile", variables: tuple[str, ...], tiers: tuple[str, ...], form: str, **options: Any
+    data: "TableFile", columns: tuple[str, ...], tiers: tuple[str, ...], form: str, **options: Any
 ) -> None:
     """Find the graph with the least BIC, and those that tie with it.
 
@@ -319,7 +317,7 @@ def search(
     import csv
 
     groups = [[name.strip() for name in row] for row in csv.reader(tiers, skipinitialspace=True)]
-    result = nested.search(data, variables=variables or None, tiers=groups, **options)
+    result = nested.search(data, columns=columns or None, tiers=groups, **options)
     if form == "json":
         _echo_json(result.fit.summary() | {"ties": result.ties, "more_ties": result.more_ties})
     else:

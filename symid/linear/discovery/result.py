@@ -13,7 +13,7 @@ from symid.api.graph import Graph
 from symid.graph.mixed import Edge
 from symid.linear.discovery.bootstrap import edge_frequencies
 from symid.linear.discovery.problem import FitTest, Learned, Learner, Problem
-from symid.linear.display import Displayed, Table, edge_text, interval_columns, plain_text
+from symid.linear.display import Table, Tabulated, edge_text, interval_columns, plain_text
 from symid.names import listed
 from symid.tables.tally import Array
 
@@ -26,7 +26,7 @@ _SPELLED_OUT = 20  # the most edges with which they are printed in full
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Discovery(Displayed):
+class Discovery(Tabulated):
     """A graph learned from data. `weights[u, v]` and `se[u, v]` are of u -> v, in column order.
 
     `hidden` has the children of each hidden cause. `gaussian` names the vertices whose errors look
@@ -55,7 +55,7 @@ class Discovery(Displayed):
         return {(names[u], names[v]): float(self.weights[u, v]) for u, v in np.argwhere(self.se)}
 
     @property
-    def table(self) -> Table:
+    def columns(self) -> Table:
         """The directed edges, with weights, standard errors and 95% intervals given the graph."""
         edges, found = self.edges, self.se > 0
         columns = interval_columns(list(edges), "weight", self.weights[found], self.se[found])
@@ -125,7 +125,7 @@ class Discovery(Displayed):
         yield f"Model: {self.model}, by the {self.method} method, on {self.rows:,} rows{dropped}"
         yield f"Graph: {plain_text(self.graph)}"
         if self.se.any():
-            yield self.table
+            yield self.columns
         yield from (f"A hidden cause joins {listed(group)}." for group in self.hidden)
         yield f"Test of fit: {self.fit}"
         yield from self.cautions
