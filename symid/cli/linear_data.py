@@ -60,7 +60,7 @@ def discover(
     form: str,
     **options: Any,
 ) -> None:
-    """Learn a graph and its weights from DATA with non-Gaussian errors.
+    """Learn a graph and its weights from non-Gaussian DATA.
 
     \b
     Examples:
@@ -110,7 +110,7 @@ def identify(
     symbols: dict[str, str],
     **weighting: Any,
 ) -> None:
-    """Each edge's weight as a formula in the covariances, or its value on DATA.
+    """Each weight as a formula in covariances, or on DATA.
 
     l[A, B] is the weight of A -> B, and s[A, B] a covariance. Exits with 1 if some weight is not
     identified, and with 3 if that is undecided.

@@ -97,7 +97,7 @@ def treks(graph: Graph, vertices: list[str], free: bool, limit: int) -> None:
 @format_option(*FORMULA_FORMATS)
 @symbol_option
 def determinant(graph: Graph, sets: list[str], free: bool, form: str, symbols: Any) -> None:
-    """Whether the cumulants on SETS have a vanishing hyperdeterminant.
+    """Whether the hyperdeterminant on SETS vanishes.
 
     Each set is names joined by commas. Exits with 1 if it does not vanish. The formats latex and
     python give the polynomial itself.
@@ -126,7 +126,7 @@ def determinant(graph: Graph, sets: list[str], free: bool, form: str, symbols: A
 @format_option(*FORMULA_FORMATS)
 @symbol_option
 def polytree(graph: Graph, complete: bool, moments: Path | None, form: str, symbols: Any) -> None:
-    """The equations that a polytree's second and third moments obey.
+    """The equations of a polytree's moments.
 
     \b
     Example:
@@ -157,7 +157,7 @@ def polytree(graph: Graph, complete: bool, moments: Path | None, form: str, symb
 )
 @_limit
 def equivalent(graph: Graph, weights: list[tuple[str, str, float]], limit: int) -> None:
-    """The graphs and weights with the same distribution: some cycles reversed.
+    """The graphs and weights with the same distribution.
 
     \b
     Example:
@@ -170,7 +170,7 @@ def equivalent(graph: Graph, weights: list[tuple[str, str, float]], limit: int) 
 @takes_graph
 @_limit
 def markov(graph: Graph, limit: int) -> None:
-    """The graphs that Gaussian errors could not tell from this one.
+    """The graphs that Gaussian errors could not tell apart.
 
     \b
     Example:

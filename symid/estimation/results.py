@@ -68,8 +68,7 @@ class Estimate:
     @property
     def table(self) -> Any:
         """The estimates as a data frame of the caller's library, laid out as by `evaluate`."""
-        columns = self.columns.items()
-        return self._as_frame({k: v.tolist() if v.dtype == object else v for k, v in columns})
+        return self._as_frame(self.columns)
 
     @property
     def value(self) -> float:

@@ -87,6 +87,12 @@ class Algebra:
                 other = merged[place]
                 if sharing and not (other.head | other.tail) & shared:
                     continue
+                # Most pairs fail here: neither can be given the other's head.
+                if (
+                    other.head & factor.relevant & ~factor.tail
+                    and factor.head & other.relevant & ~other.tail
+                ):
+                    continue
                 joint = self._join(factor, other, into_sums) or self._join(other, factor, into_sums)
                 if joint:
                     del merged[place]
@@ -121,7 +127,8 @@ class Algebra:
 
     def sum_out(self, factors: list[Factor], summed: Bits) -> list[Factor]:
         """Return the product summed over `summed`, with one sum for each group that must stay."""
-        factors = sorted(factors, key=by_head)
+        if len(factors) > 1:
+            factors = sorted(factors, key=by_head)
         while summed:
             barren = summed
             for factor in factors:

@@ -61,7 +61,8 @@ class SolvedEffect(NamedTuple):
         values = {
             graph.number[name]: value for name, value, _ in quantity.events if value is not None
         }
-        scope = Scope(graph.names, in_use | mentioned(line)).at(values)
+        scope = Scope(graph.names, in_use | mentioned(line))
+        scope = scope.at(values) if values else scope
         speller.define(self.lines)
         if not quantity.is_mean:
             return speller.line(line, scope)

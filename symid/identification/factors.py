@@ -51,6 +51,7 @@ class Margin:
     """
 
     __slots__ = ("body", "bound", "depth", "head", "height", "tail")
+    relevant = 0  # A term may merge into any sum, so no condition rules that out.
 
     def __init__(self, bound: Bits, body: "list[Factor]") -> None:
         head = tail = height = depth = 0
@@ -72,6 +73,7 @@ class Quotient:
     """A kernel's conditional, written out as `above` over its own sum, `below`."""
 
     __slots__ = ("above", "below", "depth", "head", "height", "tail")
+    relevant = -1
 
     def __init__(
         self, above: "list[Factor]", below: "list[Factor]", head: Bits, tail: Bits

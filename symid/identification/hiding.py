@@ -9,6 +9,7 @@ from symid.graph.bitsets import Bits, Edges, closure, members, neighbours
 # Whether the query is identified with these bidirected edges and these vertices hidden, where
 # only the districts in the last set have changed.
 Verdict = Callable[[Edges, Bits, Bits], bool]
+_FEW = 12  # spare vertices, up to which trying each alone is quicker than two passes
 
 
 def blanket(graph: Admg, anchors: Bits, ancestral: Bits) -> Bits:
@@ -21,26 +22,36 @@ def blanket(graph: Admg, anchors: Bits, ancestral: Bits) -> Bits:
     return core | neighbours(graph.parents, core)
 
 
+def _hiding(
+    graph: Admg, siblings: Edges, hidden: Bits, batch: list[int], holds: Verdict
+) -> tuple[Edges, Bits] | None:
+    """Return the bidirected edges and the hidden set with `batch` hidden too, if the verdict holds.
+
+    To hide a vertex is to confound it with its children, which needs no projection.
+    """
+    trial, added = list(siblings), 0
+    for v in batch:
+        added |= 1 << v
+        trial[v] |= (children := graph.children[v])
+        while children:
+            child = children.bit_length() - 1
+            trial[child] |= 1 << v
+            children ^= 1 << child
+    hidden |= added
+    return (trial, hidden) if holds(trial, hidden, closure(trial, added, graph.vertices)) else None
+
+
 def hide(graph: Admg, order: list[int], holds: Verdict) -> Bits:
     """Return the vertices of `order` that can be hidden, each in turn, while the verdict holds.
 
-    To hide a vertex is to confound it with its children, which needs no projection. Runs of
-    successes go in growing batches: hiding more never helps, so the result is the same.
+    Runs of successes go in growing batches: hiding more never helps, so the result is the same.
     """
     siblings, hidden = graph.siblings, 0
     start = streak = 0
     while start < len(order):
         batch = order[start : start + max(1, streak // 2)]
-        trial, added = list(siblings), 0
-        for v in batch:
-            added |= 1 << v
-            trial[v] |= (children := graph.children[v])
-            while children:
-                child = children.bit_length() - 1
-                trial[child] |= 1 << v
-                children ^= 1 << child
-        if holds(trial, hidden | added, closure(trial, added, graph.vertices)):
-            siblings, hidden = trial, hidden | added
+        if found := _hiding(graph, siblings, hidden, batch, holds):
+            siblings, hidden = found
             start += len(batch)
             streak += len(batch)
         else:
@@ -52,11 +63,13 @@ def hide(graph: Admg, order: list[int], holds: Verdict) -> Bits:
 def greedy_hidings(graph: Admg, spare: Bits, holds: Verdict) -> list[Bits]:
     """Return what hiding latest first leaves out, and hiding earliest first if that differs."""
     order = members(spare)
+    if len(order) <= _FEW:
+        # What cannot be hidden even alone is kept in any order, and often all the rest can go.
+        order = [v for v in order if _hiding(graph, graph.siblings, 0, [v], holds)]
+        if len(order) < 2 or _hiding(graph, graph.siblings, 0, order, holds):
+            return [sum([1 << v for v in order])]
     latest_first = hide(graph, order[::-1], holds)
-    if latest_first == spare or len(order) == 1:
-        return [latest_first]
-    # What cannot be hidden even alone is kept in any order.
-    if all(hide(graph, [v], holds) == 0 for v in members(spare ^ latest_first)):
+    if latest_first == spare:
         return [latest_first]
     return list(dict.fromkeys([latest_first, hide(graph, order, holds)]))
 
@@ -72,7 +85,7 @@ def all_hidings(graph: Admg, spare: Bits, holds: Verdict) -> Iterator[Bits | Non
         forced, likely = queue.popleft()
         hidden = next((known for known in found if not forced & ~known), None)
         if hidden is None:
-            if hide(graph, members(forced), holds) != forced:
+            if not _hiding(graph, graph.siblings, 0, members(forced), holds):
                 yield None
                 continue
             # What a neighbouring set hides goes first, since most of it passes in a few batches.

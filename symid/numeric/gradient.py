@@ -68,14 +68,18 @@ def gather(
     times that outcome less its shift.
     """
     total: dict[str | None, Array] = {}
+
+    def add(name: str | None, values: Array) -> None:
+        total[name] = total[name] + values if name in total else values
+
     for (table, times, counted, places), slope in slopes:
         values = slope[places[cells], *index]
         if not counted.all():
             values = values * counted[cells].reshape(-1, *[1] * (values.ndim - 1))
         if times is not None:
-            total[times] = total.get(times, 0) + values
+            add(times, values)
             values = values * tape.cells.tables[table].shifts[times]
-        total[None] = total.get(None, 0) + values
+        add(None, values)
     return total
 
 
@@ -131,18 +135,21 @@ def covariance(
         key[1]: np.bincount(kinds, total) for key, total in table.sums.items() if key[0] == power
     }
     _, rows = tape.cells.place(number, tied)
+    examples = examples[np.argsort(rows[examples], kind="stable")]
     total = np.zeros((prod(outputs[output] for output in tied), width))
     step = max(1, GATHERED_CELLS // width)
     for start in range(0, len(examples), step):
         cells, parts = examples[start : start + step], []
         codes = np.unravel_index(rows[cells], [outputs[o] for o in tied]) if tied else ()
         at = dict(zip(tied, codes, strict=True))
-        for ties, slopes in groups:
+        for ties, slopes in groups[: 1 + (groups[0][0] != groups[1][0])]:
             index = [at.get(output, slice(None)) for output in outputs if output not in ties]
             parts.append(gather(tape, slopes, cells, index))
-        for a, b in product(*parts):
+        firsts = np.flatnonzero(np.diff(rows[cells], prepend=-1))
+        for a, b in product(parts[0], parts[-1]):
             weights = sums[tuple(sorted(name for name in (a, b) if name is not None))]
-            both = (parts[0][a] * parts[1][b]).reshape(len(cells), width)
-            np.add.at(total, rows[cells], both * weights[start : start + step, None])
+            both = (parts[0][a] * parts[-1][b]).reshape(len(cells), width)
+            both *= weights[kinds[cells], None]
+            total[rows[cells[firsts]]] += np.add.reduceat(both, firsts)
     shape = [outputs[output] for output in tied + spare]
     return Factor(tied + spare, total.reshape(shape)).on(tuple(outputs))

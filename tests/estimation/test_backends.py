@@ -15,6 +15,7 @@ import pytest
 from distributed import Client, Nanny, Scheduler, SpecCluster
 
 import symid
+from symid import progress
 from symid.tables import counts as counting
 from symid.tables.counts import GLANCE, count
 from symid.tables.tally import tally
@@ -181,13 +182,13 @@ def test_working_models_read_any_library(convert):
 
 
 def test_long_work_shows_on_a_terminal_only(monkeypatch):
-    monkeypatch.setattr(counting, "_PATIENCE", 0)
+    monkeypatch.setattr("symid.progress._PATIENCE", 0)
     monkeypatch.setenv("TERM", "xterm")
     for is_terminal in (True, False):
         screen = io.StringIO()
         screen.isatty = lambda answer=is_terminal: answer
         monkeypatch.setattr("sys.stderr", screen)
-        with counting.busy("Counting"):
+        with progress.busy("Counting"):
             for _ in range(500 * is_terminal):
                 if "Counting" not in screen.getvalue():
                     time.sleep(0.01)

@@ -39,7 +39,7 @@ def command(
     check: tuple[str, ...],
     **options: Any,
 ) -> None:
-    """List the minimal adjustment sets, find the optimal one, or check one.
+    """List or check adjustment sets, or find the optimal one.
 
     Without QUERY, the effect is that of the graph's marked exposure on its outcome.
 

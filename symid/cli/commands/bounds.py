@@ -1,28 +1,18 @@
 """`symid bounds`."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from symid.api.graph import Graph
 from symid.cli import REFUTED
-from symid.cli.inputs import format_option, takes_graph, takes_table_options, takes_weights
-from symid.cli.table_arguments import given_table, query_and_path
-
-if TYPE_CHECKING:
-    from symid.tables.options import TableFile
+from symid.cli.inputs import format_option, takes_graph, takes_weights
+from symid.cli.table_arguments import takes_query_and_tables
 
 
 @click.command()
 @takes_graph
-@click.argument("arguments", nargs=-1, metavar="[QUERY] DATA")
-@click.option(
-    "--given",
-    metavar="DISTRIBUTION=FILE",
-    multiple=True,
-    help="A distribution at hand and its table, in place of DATA. Repeat for more.",
-)
+@takes_query_and_tables
 @takes_weights
 @click.option(
     "--increasing", metavar="EDGE", multiple=True, help="An edge with no defiers: 'Z -> X'."
@@ -39,12 +29,10 @@ if TYPE_CHECKING:
     "--categorical", metavar="COLUMN", multiple=True, help="Make a stratum of each value."
 )
 @format_option("text", "csv", "json")
-@takes_table_options
 def command(
     graph: Graph,
-    arguments: tuple[str, ...],
-    given: tuple[str, ...],
-    table_file: Callable[[str], "TableFile"],
+    query: str | None,
+    data: Any,
     form: str,
     **options: Any,
 ) -> None:
@@ -62,8 +50,6 @@ def command(
     from symid.bounding import Contradicted, bounds
     from symid.rendering.grid import grid_csv
 
-    query, path = query_and_path(arguments, bool(given))
-    data = table_file(path) if path else {k: table_file(v) for k, v in map(given_table, given)}
     try:
         result = bounds(query, graph, data, **options)
     except Contradicted as error:

@@ -1,19 +1,19 @@
 """`symid estimate`."""
 
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from symid.api.graph import Graph
-from symid.cli.inputs import format_option, takes_graph, takes_table_options, takes_weights
-from symid.cli.table_arguments import given_table, query_and_path
+from symid.cli.inputs import format_option, takes_graph, takes_weights
+from symid.cli.sources import differing, differs_option
+from symid.cli.table_arguments import takes_query_and_tables
 
 
 @click.command()
 @takes_graph
-@click.argument("arguments", nargs=-1, metavar="[QUERY] DATA")
+@takes_query_and_tables
 @format_option("text", "csv", "json")
 @click.option(
     "--method",
@@ -42,30 +42,17 @@ from symid.cli.table_arguments import given_table, query_and_path
 @click.option("--cluster", metavar="COLUMN", help="Bootstrap whole clusters, named by a column.")
 @click.option("--seed", default=0, show_default=True, help="The seed of the bootstrap.")
 @click.option("--level", default=0.95, show_default=True, help="The level of the intervals.")
-@click.option(
-    "--given",
-    metavar="DISTRIBUTION=FILE",
-    multiple=True,
-    help="A distribution at hand and its table, in place of DATA.",
-)
-@click.option(
-    "--differs",
-    metavar="VARIABLE",
-    multiple=True,
-    help="A variable whose mechanism differs between p and p*.",
-)
+@differs_option
 @takes_weights
-@takes_table_options
 def command(
     graph: Graph,
-    arguments: tuple[str, ...],
+    query: str | None,
+    data: Any,
     form: str,
-    given: tuple[str, ...],
     differs: tuple[str, ...],
-    table_file: Callable[[str], Any],
     **options: Any,
 ) -> None:
-    """Estimate a query from data, with standard errors and intervals.
+    """Estimate a query from data, with intervals.
 
     QUERY may be left out if the graph marks an exposure and an outcome. DATA is a table's file,
     or - for standard input. Rows with a missing value in a column that is used are left out.
@@ -82,12 +69,10 @@ def command(
     from symid.estimation.results import EstimateWarning
     from symid.rendering.grid import grid_csv
 
-    query, path = query_and_path(arguments, bool(given))
-    data = table_file(path) if path else {k: table_file(v) for k, v in map(given_table, given)}
     with warnings.catch_warnings():
         if form == "text":  # The result shows them itself.
             warnings.simplefilter("ignore", EstimateWarning)
-        result = estimate(query, graph, data, differs=differs or None, **options)
+        result = estimate(query, graph, data, differs=differing(differs), **options)
     click.echo(
         grid_csv(result.columns) if form == "csv" else result.json() if form == "json" else result
     )

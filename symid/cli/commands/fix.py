@@ -12,7 +12,7 @@ from symid.names import quoted
 @takes_graph
 @click.argument("vertices", nargs=-1)
 def command(graph: Graph, vertices: tuple[str, ...]) -> None:
-    """Fix vertices in turn, and print the graph and kernel after each.
+    """Fix vertices in turn, showing each graph and kernel.
 
     \b
     Example:

@@ -14,7 +14,7 @@ from symid.cli.listing import include_option, print_listing, takes_listing
 @takes_listing
 @include_option
 def command(graph: Graph, query: str | None, most: int, form: str, **options: Any) -> None:
-    """List the minimal sets of mediators that meet the front-door criterion.
+    """List the minimal front-door sets.
 
     Without QUERY, the effect is that of the graph's marked exposure on its outcome.
 

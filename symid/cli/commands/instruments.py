@@ -13,7 +13,7 @@ from symid.cli.listing import print_listing, takes_listing
 def command(
     graph: Graph, query: str | None, exclude: tuple[str, ...], most: int, form: str
 ) -> None:
-    """List the instruments, each with the variables to condition on.
+    """List the instruments, each with its conditions.
 
     Without QUERY, the effect is that of the graph's marked exposure on its outcome. An instrument
     gives bounds, or an effect under a further assumption such as linearity.

@@ -7,7 +7,7 @@ from symid.cli import linear_data, linear_formulas
 
 @click.group()
 def command() -> None:
-    """Linear models: cumulants, identified weights, and graphs learned from data.
+    """Linear models: cumulants, weights and discovery.
 
     \b
     Examples:

@@ -65,7 +65,7 @@ def _echo_json(record: Any) -> None:
 
 @click.group()
 def command() -> None:
-    """What a graph implies, whether data agree, and which graph fits best.
+    """Nested Markov models: constraints, fits and search.
 
     \b
     Examples:
@@ -83,7 +83,7 @@ def command() -> None:
 )
 @format_option("text", "json")
 def structure(graph: Graph, levels: dict[str, int], partition: tuple[str, ...], form: str) -> None:
-    """List the intrinsic sets, their heads and tails, and the dimension.
+    """List intrinsic sets, heads, tails and the dimension.
 
     \b
     Example:
@@ -123,7 +123,7 @@ def reachable(graph: Graph) -> None:
 def factorize(
     graph: Graph, vertices: tuple[str, ...], by: str, form: str, latex: dict[str, Any]
 ) -> None:
-    """Factorize the joint distribution, or the kernel of some reachable VERTICES.
+    """Factorize the joint, or the kernel of reachable VERTICES.
 
     \b
     Example:
@@ -141,7 +141,7 @@ def factorize(
 @format_option("text", "latex")
 @takes_latex_options
 def constraints(graph: Graph, inequalities: bool, form: str, latex: dict[str, Any]) -> None:
-    """List the independences and Verma constraints that define the model.
+    """List the independences and Verma constraints.
 
     \b
     Examples:
@@ -170,7 +170,7 @@ def constraints(graph: Graph, inequalities: bool, form: str, latex: dict[str, An
 )
 @format_option("text", "csv", "json")
 def check(graph: Graph, inequalities: bool, alpha: float, form: str, **options: Any) -> None:
-    """Test each constraint on data, with p-values adjusted for their number.
+    """Test each constraint on data, with adjusted p-values.
 
     \b
     Examples:
@@ -192,7 +192,7 @@ def check(graph: Graph, inequalities: bool, alpha: float, form: str, **options: 
 @_levels_option
 @format_option("text", "latex")
 def parameters(graph: Graph, cell: tuple[str, ...], levels: dict[str, int], form: str) -> None:
-    """List the Moebius parameters or, given a cell, write its probability in them.
+    """List the Moebius parameters, or a cell's polynomial.
 
     \b
     Example:
@@ -308,7 +308,7 @@ def compare(subgraph: str, graph: Graph, form: str, **options: Any) -> None:
 def search(
     data: "TableFile", columns: tuple[str, ...], tiers: tuple[str, ...], form: str, **options: Any
 ) -> None:
-    """Find the graph with the least BIC, and those that tie with it.
+    """Find the graph with the least BIC, and its ties.
 
     \b
     Example:

@@ -28,7 +28,7 @@ def command(
     seed: int,
     model_seed: int | None,
 ) -> None:
-    """Draw data from a random model of a graph, and show the true value of a query.
+    """Draw data from a random model, with a query's true value.
 
     Without --output, the rows are printed as CSV, and the true value goes to standard error.
 

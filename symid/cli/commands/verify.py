@@ -17,7 +17,7 @@ from symid.cli.sources import takes_sources
 @takes_sources
 @click.option("--seed", type=int, default=0, show_default=True, help="Chooses the random models.")
 def command(graph: Graph, texts: tuple[str, ...], **options: Any) -> None:
-    """Check a formula against a query, exactly, in random models of the graph.
+    """Check a formula against a query, in exact arithmetic.
 
     FORMULA is text, or - for standard input. Without QUERY, the effect is that of the graph's
     marked exposure on its outcome. The exit status is 1 if the formula does not hold.

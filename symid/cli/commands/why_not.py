@@ -26,7 +26,7 @@ from symid.errors import Undecided
 )
 @format_option("text", "markdown", "latex")
 def command(graph: Graph, query: str | None, most: int, form: str, **sources: Any) -> None:
-    """Say why a query has no formula, what would help, and which two models disagree.
+    """Say why a query has no formula, and what would help.
 
     The exit status is 1, or 3 if the query is undecided, or 0 if it has a formula after all.
 
