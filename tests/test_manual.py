@@ -10,6 +10,9 @@ from pathlib import Path
 
 import pytest
 
+import symid
+from symid.cli import main
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "grammar/README.md", *sorted(ROOT.glob("docs/*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -63,3 +66,8 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text("utf-8")
     assert [page.name for page in PAGES[2:] if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_reference_lists_every_name_and_command():
+    page = (ROOT / "docs/reference.md").read_text("utf-8")
+    assert [n for n in [*symid.__all__, *main.list_commands(None)] if f"`{n}`" not in page] == []
