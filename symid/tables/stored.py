@@ -58,21 +58,25 @@ def _statistical(file: TableFile, kind: str, wanted: Sequence[str] | None) -> pl
         raise DataError(
             f"The text in {file.path} needs its encoding named:\n    {advice}"
         ) from None
-    columns = [_tidied(frame[column]).alias(name) for name, column in found.items()]
+    kinds = about.readstat_variable_types
+    columns = [_tidied(frame[column], kinds[column]).alias(name) for name, column in found.items()]
     for i, (name, column) in enumerate(found.items()):
         if file.is_labelled(name):
             columns[i] = _in_words(columns[i], about.variable_value_labels.get(column, {}), file)
     return pl.DataFrame(columns).lazy()
 
 
-def _tidied(values: pl.Series) -> pl.Series:
+def _tidied(values: pl.Series, kind: str) -> pl.Series:
     """Undo these programs' habits: a missing text is an empty one, and every number a fraction."""
     if values.dtype == pl.String:
         return values.str.strip_chars().replace("", None)
     if not values.dtype.is_float():
         return values
     whole = values.cast(pl.Int64, strict=False)
-    return whole if whole.eq_missing(values).all() else values
+    if whole.eq_missing(values).all():
+        return whole
+    # pyreadstat widens Stata's default type, after which its 0.1 is no longer a query's 0.1.
+    return values.cast(pl.Float32) if kind == "float" else values
 
 
 def _in_words(codes: pl.Series, words: dict[object, str], file: TableFile) -> pl.Series:

@@ -4,6 +4,7 @@ import gzip
 import random
 import warnings
 import zipfile
+from pathlib import Path
 
 import duckdb
 import narwhals as nw
@@ -19,6 +20,7 @@ from click.testing import CliRunner
 from symid.cli.inputs import takes_data
 from symid.errors import DataError, LimitError, OptionError, SymidError, SymidWarning
 from symid.tables import delimited
+from symid.tables.counts import count
 from symid.tables.files import TableFile
 from symid.tables.frames import collected, open_table
 
@@ -197,12 +199,20 @@ def test_large_files_stay_on_disk(tmp_path):
             collected(frame)
 
 
+def copy_sample(frame, path):
+    """Copy `TABLE` as xlwt, pyxlsbwriter, odfpy or ReadStat wrote it."""
+    path.write_bytes((Path(__file__).parent / f"samples/trial{path.suffix}").read_bytes())
+
+
 WRITERS = {
+    **dict.fromkeys(["xls", "xlsb", "ods", "sas7bdat"], copy_sample),
     "parquet": pl.DataFrame.write_parquet,
     "feather": pl.DataFrame.write_ipc,
     "xlsx": pl.DataFrame.write_excel,
+    "xlsm": pl.DataFrame.write_excel,
     "dta": lambda frame, path: pyreadstat.write_dta(frame.to_pandas(), path),
     "sav": lambda frame, path: pyreadstat.write_sav(frame.to_pandas(), path),
+    "zsav": lambda frame, path: pyreadstat.write_sav(frame.to_pandas(), path, compress=True),
     "xpt": lambda frame, path: pyreadstat.write_xport(frame.to_pandas(), path),
     "csv.gz": lambda frame, path: path.write_bytes(gzip.compress(frame.write_csv().encode())),
 }
@@ -229,6 +239,13 @@ def test_value_labels_apply_on_request(tmp_path, kind):
     )
     assert table(path, None) == {"X": [0, 1, 9], "T": ["a", None, "b"]}
     assert table(TableFile(path, labels="X", missing=9), ["X"]) == {"X": ["no", "1", None]}
+
+
+def test_a_stata_float_is_the_number_that_was_typed(tmp_path):
+    path = tmp_path / "a.dta"
+    pd.DataFrame({"dose": [0.1, 0.2, 0.1, 9.9]}, dtype="float32").to_stata(path, write_index=False)
+    assert count(path, ["dose"]).levels == {"dose": [0.1, 0.2, 9.9]}
+    assert count(TableFile(path, missing=9.9), ["dose"]).levels == {"dose": [0.1, 0.2]}
 
 
 def workbook(path, **sheets):
