@@ -1,6 +1,6 @@
-"""`estimate`: textbook figures, exactness, coverage, speed beside dowhy, and large tables.
+"""Textbook figures, exactness, coverage, speed beside dowhy, and large tables.
 
-Name some of the sections to run only those. `--full` runs 1,000 simulations of each study.
+`--full` runs 1,000 simulations of each study and 1e8 rows, and Spark if pyspark is installed.
 """
 
 import os

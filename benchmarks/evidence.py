@@ -1,4 +1,4 @@
-"""Time the criteria, counterexamples, remedies and `verify`, as graphs grow."""
+"""The criteria, counterexamples, remedies and `verify`, as sparse graphs grow."""
 
 import random
 from itertools import islice

@@ -1,7 +1,6 @@
-"""Linear non-Gaussian models: accuracy and speed of discovery, and the symbolic side.
+"""Accuracy and speed of discovery on fresh seeds, and the symbolic side.
 
-Run as `python -m benchmarks.linear`. With `--full`, lingam is also timed at 50 and 100 variables,
-which takes it minutes. Times are CPU seconds on one thread. R's figures are quoted, not rerun.
+With `--full`, lingam is also timed at 50 and 100 variables, which takes it minutes.
 """
 
 import os

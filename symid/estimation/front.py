@@ -103,8 +103,10 @@ def _by_some_method(formula: Formula, data: Data, settings: Settings) -> tuple[s
     if formula.given and asks_for_models:
         raise OutOfReach("with experiments, several populations or selection, use the plug-in")
     if formula.given or settings.method == PLUG_IN or not formula.plan.tables:
-        reason = "" if settings.method else "Only it serves given or selected distributions."
-        return PLUG_IN, reason * bool(formula.given), _plug_in(formula, data, settings)
+        reason = "Only it serves given or selected distributions." * (not settings.method)
+        if not formula.plan.tables:
+            reason = "The graph alone settles the value, so the data are not read."
+        return PLUG_IN, reason, _plug_in(formula, data, settings)
 
     ((_, variables, outcomes),) = formula.plan.tables
     others = filter(None, [settings.weighting[0], settings.cluster])

@@ -288,9 +288,9 @@ def check_discrete(name: str, labels: Sequence[Any], categorical: bool) -> None:
         return
     if any(isinstance(label, float | Decimal) and label % 1 for label in labels):
         error = ContinuousColumn(
-            f"Column {name!r} looks continuous, but the formula needs a stratum for each value.\n"
-            "For an outcome, ask for its mean: E[...]. For a covariate, estimate with working "
-            "models. Or group the values yourself, or list the column in `categorical`."
+            f"Column {name!r} looks continuous, but this needs a stratum for each value.\n"
+            "Group its values, or list it in `categorical`. To estimate an effect, ask for a "
+            "continuous outcome's mean, E[...], and let `estimate` model continuous covariates."
         )
         error.name = name
         raise error
