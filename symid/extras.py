@@ -11,7 +11,8 @@ def require(module: str, extra: str, feature: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
+        package = module.partition(".")[0].replace("sklearn", "scikit-learn")
         raise MissingExtra(
-            f"{feature} needs {module}, which is not installed. In symid's folder, run:\n"
-            f'    pip install ".[{extra}]"'
+            f"{feature} needs {package}, which is part of symid's {extra!r} extra. Run:\n"
+            f"    pip install {package}"
         ) from error

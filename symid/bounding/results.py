@@ -7,10 +7,10 @@ from html import escape
 from textwrap import fill
 from typing import Any
 
-from symid.errors import DataError, QueryError
+from symid.errors import DataError
 from symid.names import unused
 from symid.numeric.inequalities import InequalityTest
-from symid.rendering.grid import grid_html, grid_json, grid_text, number_text
+from symid.rendering.grid import grid_html, grid_json, grid_text, number_text, only
 from symid.tables.frames import Data, frame_like
 from symid.tables.tally import Array
 
@@ -45,12 +45,12 @@ class Bounds:
     @property
     def lower(self) -> float:
         """The least value, where the query has one row."""
-        return self._only("lower")
+        return only(self.columns, "lower", self.query)
 
     @property
     def upper(self) -> float:
         """The greatest value, where the query has one row."""
-        return self._only("upper")
+        return only(self.columns, "upper", self.query)
 
     def json(self) -> str:
         """Return the bounds and their notes as JSON. An infinite end is null."""
@@ -70,14 +70,6 @@ class Bounds:
         if len(self.columns) > 2:
             return f"Bounds on {self.query}"
         return f"{self.query} lies in [{number_text(self.lower)}, {number_text(self.upper)}]"
-
-    def _only(self, name: str) -> float:
-        if len(self.columns[name]) > 1:
-            raise QueryError(
-                f"{self.query} has {len(self.columns[name]):,} rows. Use .table, or give each "
-                "variable a value, as in p(Y=1 | do(X=1))."
-            )
-        return float(self.columns[name][0])
 
 
 def titled(rows: Mapping[str, Array], lower: Array, upper: Array) -> dict[str, Array]:

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symid.api.formula import Formula
-from symid.errors import QueryError, SymidWarning
+from symid.errors import SymidWarning
 from symid.extras import require
 from symid.numeric.inference import RESULT_COLUMNS
-from symid.rendering.grid import grid_html, grid_json, grid_text, number_text
+from symid.rendering.grid import grid_html, grid_json, grid_text, number_text, only
 from symid.tables.tally import Array
 
 
@@ -73,22 +73,22 @@ class Estimate:
     @property
     def value(self) -> float:
         """The estimate, where there is just one."""
-        return self._only("estimate")
+        return only(self.columns, "estimate", self.formula.query)
 
     @property
     def se(self) -> float:
         """Its standard error."""
-        return self._only("se")
+        return only(self.columns, "se", self.formula.query)
 
     @property
     def lower(self) -> float:
         """The lower end of its interval."""
-        return self._only("lower")
+        return only(self.columns, "lower", self.formula.query)
 
     @property
     def upper(self) -> float:
         """The upper end of its interval."""
-        return self._only("upper")
+        return only(self.columns, "upper", self.formula.query)
 
     @property
     def rows(self) -> int:
@@ -146,12 +146,3 @@ class Estimate:
     def _repr_html_(self) -> str:
         notes = "".join(f"<li><b>{escape(a)}:</b> {escape(b)}</li>" for a, b in self.notes)
         return f"<pre>{escape(repr(self.formula))}</pre>{grid_html(self.columns)}<ul>{notes}</ul>"
-
-    def _only(self, name: str) -> float:
-        column = self.columns[name]
-        if len(column) != 1:
-            raise QueryError(
-                f"{self.formula.query} has {len(column):,} estimates. Read them from .table, or "
-                "give each variable a value, as in E[Y | do(X=1)] - E[Y | do(X=0)]."
-            )
-        return float(column[0])

@@ -21,7 +21,7 @@ from symid.expression.query import Contrast, Event, Quantity, Query, quantities
 from symid.limits import check_limit
 from symid.numeric.plan import result_variables
 from symid.progress import tracked
-from symid.rendering.grid import grid_html, grid_text
+from symid.rendering.grid import grid_html, grid_text, only
 from symid.tables.frames import frame_like
 from symid.tables.tally import Array, as_numbers, encode, label_order
 
@@ -45,17 +45,12 @@ class Truth:
     @property
     def value(self) -> float:
         """The true value, where there is just one."""
-        return self._only("value")
+        return only(self.columns, "value", self.query)
 
     @property
     def error(self) -> float:
         """Its Monte Carlo standard error."""
-        return self._only("error")
-
-    def _only(self, name: str) -> float:
-        if len(self.columns[name]) != 1:
-            raise QueryError(f"{self.query} has several values. Read them from .table.")
-        return float(self.columns[name][0])
+        return only(self.columns, "error", self.query)
 
     def __repr__(self) -> str:
         return f"The true {self.query}:\n{grid_text(self.columns)}"

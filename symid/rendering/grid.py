@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping
 from html import escape
 from typing import Any
 
+from symid.errors import QueryError
+
 Columns = Mapping[str, Iterable[Any]]
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 
@@ -57,6 +59,16 @@ def grid_json(columns: Columns) -> str:
     rows = zip(*_lists(columns).values(), strict=True)
     records = [dict(zip(columns, row, strict=True)) for row in rows]
     return json.dumps(records, indent=2, ensure_ascii=False, default=str)
+
+
+def only(columns: Mapping[str, Any], name: str, query: str) -> float:
+    """Return the one number in a column of a query's result, or say that there are several."""
+    if len(columns[name]) != 1:
+        raise QueryError(
+            f"{query} has {len(columns[name]):,} rows. Read them from .table, or give each "
+            "variable a value, as in p(Y=1 | do(X=1))."
+        )
+    return float(columns[name][0])
 
 
 def number_text(value: Any) -> str:

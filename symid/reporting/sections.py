@@ -97,7 +97,7 @@ def _picture(graph: Graph, caption: str, **options: Any) -> Part:
     try:
         return Illustration(draw(graph, **options), caption)
     except MissingExtra:
-        return say("There is no picture, since symid's draw extra is not installed.")
+        return say("There is no picture. To get one, run: pip install pygraphviz")
     except LimitError:
         return say("The graph is too large to draw.")
 

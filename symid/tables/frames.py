@@ -78,7 +78,8 @@ def frame_like(data: Data, columns: Mapping[str, Any]) -> Any:
     given = {name: np.asarray(values) for name, values in columns.items()}
     plain = {name: x.tolist() if x.dtype.kind in "OU" else x for name, x in given.items()}
     result = nw.from_dict(plain, backend=backend)
-    if not result.implementation.is_pandas_like():
+    has_gaps = any(x.dtype.kind == "f" and np.isnan(x).any() for x in given.values())
+    if has_gaps and not result.implementation.is_pandas_like():
         result = result.with_columns(nw.selectors.by_dtype(nw.Float64).fill_nan(None))
     return result.to_native()
 

@@ -177,7 +177,7 @@ def test_results_display_themselves():
     axes = result.plot(Figure().subplots())
     assert axes.lines[0].get_xdata().tolist() == result.table["estimate"].to_list()
     assert [label.get_text() for label in axes.get_yticklabels()] == ["X=<b>$0$", "X=<b>$1$"]
-    with pytest.raises(symid.QueryError, match="has 2 estimates"):
+    with pytest.raises(symid.QueryError, match="has 2 rows"):
         _ = result.value
 
 

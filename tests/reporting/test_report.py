@@ -104,7 +104,7 @@ def test_a_report_needs_no_picture(monkeypatch):
     large = "; ".join(f"V{i}" for i in range(600))
     assert "too large to draw" in symid.report(EFFECT, f"X -> Y; {large}").html()
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
-    assert "draw extra" in symid.report(EFFECT, FRONT_DOOR).html()
+    assert "pip install pygraphviz" in symid.report(EFFECT, FRONT_DOOR).html()
 
 
 def hostile_reports():
