@@ -34,7 +34,7 @@ def printed(query, graph, **options):
         return str(symid.identify(query, graph, **options))
 
 
-def seconds(query, graph, runs=20, **options):
+def seconds(query, graph, runs=200, **options):
     return best_time(partial(printed, query, graph, **options), runs, 0.5)
 
 
@@ -86,7 +86,8 @@ def against_peers():
         theirs = run_peer(python, "identification", job)
         ours = [seconds(graphs.effect(x, y), g) for g, x, y in cases]
         verdicts = [
-            best_time(partial(symid.is_identified, graphs.effect(x, y), g), 20) for g, x, y in cases
+            best_time(partial(symid.is_identified, graphs.effect(x, y), g), 200)
+            for g, x, y in cases
         ]
         formula = [peer[0] / own for peer, own in zip(theirs, ours, strict=True)]
         verdict = [peer[1] / own for peer, own in zip(theirs, verdicts, strict=True)]

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 # The letters of a bare name, as in grammar/common.lark. `\w` alone misses combining marks.
 LETTER = r"[\w.\u0300-\u036f\u0591-\u109f\u1780-\u17d3\u200c\u200d]"
-_NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f\x85\u2028\u2029]')
-_ESCAPE = re.compile(r"""\\(["'\\])|(?:\\u[0-9a-fA-F]{4})+""")
+_NEEDS_ESCAPE = r'["\\\x00-\x1f\x7f\x85\u2028\u2029]'
+_ESCAPE = r"""\\(["'\\])|(?:\\u[0-9a-fA-F]{4})+"""
 _DIGITS = re.compile(r"([0-9]+)")
 
 
@@ -19,7 +19,7 @@ def quoted(name: str) -> str:
     """
     if (name.isascii() and name.isidentifier()) or re.fullmatch(f"{LETTER}+", name):
         return name
-    return f'"{_NEEDS_ESCAPE.sub(_escape, name)}"'
+    return f'"{re.sub(_NEEDS_ESCAPE, _escape, name)}"'
 
 
 def quoted_value(value: str) -> str:
@@ -31,7 +31,7 @@ def unquoted(token: str) -> str:
     """Return the name that a bare or quoted token stands for."""
     if token[0] not in "\"'":
         return str(token)
-    return _ESCAPE.sub(_unescape, token[1:-1])
+    return re.sub(_ESCAPE, _unescape, token[1:-1])
 
 
 def _escape(match: re.Match[str]) -> str:

@@ -22,7 +22,7 @@ def pyagrum_seconds(case):
     # The last argument goes straight to the ID algorithm. The search for doors stalls when large.
     modes = (True, False) if len(number) <= 20 else (True,)
     return min(
-        best_time(lambda m=mode: _cmcpp.new_CausalImpact(model, on, doing, set(), m), 20, 0.5)
+        best_time(lambda m=mode: _cmcpp.new_CausalImpact(model, on, doing, set(), m), 200, 0.5)
         for mode in modes
     )
 
@@ -32,7 +32,7 @@ def antecedent_seconds(case):
     graph = antecedent.Admg.from_edges(case["names"], *edges)
     query = antecedent.AverageEffect(case["treatments"][0], case["outcome"])
     return best_time(
-        lambda: antecedent.identify(graph=graph, query=query, identifier="general.id"), 20, 0.5
+        lambda: antecedent.identify(graph=graph, query=query, identifier="general.id"), 200, 0.5
     )
 
 

@@ -98,21 +98,24 @@ def project(graph: Admg, keep: Bits) -> Admg:
     size = len(graph.names)
     parents, children, siblings = [0] * size, [0] * size, [0] * size
 
-    # below[v]: the kept vertices that v is, or reaches through hidden ones alone.
-    below, is_kept = [0] * size, [False] * size
-    for v in members(keep):
-        below[v], is_kept[v] = 1 << v, True
+    # below[v]: the kept vertices that the hidden v reaches through hidden ones alone.
+    below = [0] * size
     for v in reversed(order):
-        reached = neighbours(below, graph.children[v] & relevant)
-        (children if is_kept[v] else below)[v] = reached
+        direct = graph.children[v] & relevant
+        reached = direct & keep | neighbours(below, direct & hidden) if direct & hidden else direct
+        (children if keep >> v & 1 else below)[v] = reached
 
     # above[v]: the same upwards. tied[v]: the kept vertices that share a hidden cause with v.
     above, tied = [0] * size, [0] * size
     for v in order:
-        causes = neighbours(above, graph.parents[v])
-        shared = neighbours(tied, graph.parents[v] & hidden) | neighbours(below, graph.siblings[v])
-        if is_kept[v]:
-            above[v], parents[v], siblings[v] = below[v], causes, shared & ~below[v]
+        causes, shared = graph.parents[v] & keep, graph.siblings[v] & keep
+        if unseen := graph.parents[v] & hidden:
+            causes |= neighbours(above, unseen)
+            shared |= neighbours(tied, unseen)
+        if unseen := graph.siblings[v] & hidden:
+            shared |= neighbours(below, unseen)
+        if keep >> v & 1:
+            parents[v], siblings[v] = causes, shared & ~(1 << v)
         else:
             above[v], tied[v] = causes, shared | below[v]
     return Admg(graph.names, graph.number, keep, parents, children, siblings, graph.fixed & keep)

@@ -87,13 +87,12 @@ class Algebra:
                 other = merged[place]
                 if sharing and not (other.head | other.tail) & shared:
                     continue
-                # Most pairs fail here: neither can be given the other's head.
-                if (
-                    other.head & factor.relevant & ~factor.tail
-                    and factor.head & other.relevant & ~other.tail
-                ):
-                    continue
-                joint = self._join(factor, other, into_sums) or self._join(other, factor, into_sums)
+                joint = None
+                # Most pairs fail at once: the later one cannot be given all that the earlier holds.
+                if not (other.head | other.tail) & factor.blocked:
+                    joint = self._join(factor, other, into_sums)
+                if not joint and not (factor.head | factor.tail) & other.blocked:
+                    joint = self._join(other, factor, into_sums)
                 if joint:
                     del merged[place]
                     factor, place = joint, len(merged)
@@ -107,17 +106,13 @@ class Algebra:
             return None
         known = earlier.head | earlier.tail
         if isinstance(later, Conditional):
-            if (
-                known & ~later.tail & later.relevant
-                or later.tail & ~known & earlier.relevant
-                or later.source is not earlier.source
-            ):
+            if later.tail & ~known & earlier.blocked or later.source is not earlier.source:
                 return None
             tail = (later.tail | earlier.tail) & ~earlier.head
             joint = self.term(later.source, later.head | earlier.head, tail)
             self.steps.append(Step(Rule.MERGE, [earlier, later], [joint]))
             return joint
-        if into_sums and isinstance(later, Margin) and not known & later.bound:
+        if into_sums and isinstance(later, Margin):
             taken = len(self.steps)
             body = self.merge([*later.body, earlier], into_sums=True)
             if len(self.steps) > taken and cost(body) < cost([later, earlier]):

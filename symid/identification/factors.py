@@ -1,6 +1,7 @@
 """The factors that the algebra rewrites. Each is a distribution of its `head` given its `tail`.
 
-Sets of variables are bit sets. Factors compare by identity, and are never changed once made.
+Sets of variables are bit sets. A factor cannot be given the variables that it has `blocked`.
+Factors compare by identity, and are never changed once made.
 """
 
 from collections.abc import Iterator
@@ -34,13 +35,14 @@ class Distribution:
 class Conditional:
     """A margin or conditional of a distribution, or of the kernel that a `Margin` defines."""
 
-    __slots__ = ("depth", "head", "relevant", "source", "tail")
+    __slots__ = ("blocked", "depth", "head", "source", "tail")
     height = 0
 
     def __init__(
         self, source: "Distribution | Margin", head: Bits, tail: Bits, relevant: Bits = -1
     ) -> None:
-        self.source, self.head, self.tail, self.relevant = source, head, tail, relevant
+        self.source, self.head, self.tail = source, head, tail
+        self.blocked = relevant & ~tail
         self.depth = source.depth if isinstance(source, Distribution) else source.depth + 1
 
 
@@ -50,8 +52,7 @@ class Margin:
     `height` counts the brackets around its deepest term, and `depth` the kernels behind it.
     """
 
-    __slots__ = ("body", "bound", "depth", "head", "height", "tail")
-    relevant = 0  # A term may merge into any sum, so no condition rules that out.
+    __slots__ = ("blocked", "body", "bound", "depth", "head", "height", "tail")
 
     def __init__(self, bound: Bits, body: "list[Factor]") -> None:
         head = tail = height = depth = 0
@@ -62,7 +63,7 @@ class Margin:
                 height = factor.height
             if factor.depth > depth:
                 depth = factor.depth
-        self.bound, self.body = bound, body
+        self.bound, self.blocked, self.body = bound, bound, body
         self.head: Bits = head & ~bound
         self.tail: Bits = tail & ~head
         self.height: int = height + 1
@@ -73,7 +74,7 @@ class Quotient:
     """A kernel's conditional, written out as `above` over its own sum, `below`."""
 
     __slots__ = ("above", "below", "depth", "head", "height", "tail")
-    relevant = -1
+    blocked = -1
 
     def __init__(
         self, above: "list[Factor]", below: "list[Factor]", head: Bits, tail: Bits

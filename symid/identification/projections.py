@@ -107,11 +107,18 @@ def short_projections(graph: Admg, sources: Sequence[Source], demand: Demand) ->
     anchors = demand.anchors
     for source in sources:
         anchors |= (source.do | source.differs | source.selected) & scope
+    is_plain = len(sources) == len(demand.needed) == 1 and not sources[0].altered
     # The blanket suffices for an effect. With a selection or several worlds it nearly always does.
     for keep in (required | blanket(graph, anchors, scope), required | scope):
         small, usable = project(graph, keep), projected(sources, graph, keep)
         holds = _verdict(small, usable, demand)
         hidings = greedy_hidings(small, keep & ~required, holds) if keep & ~required else [0]
+        if is_plain:  # Hiding has taken this very verdict, and there is no source to choose.
+            graphs = [project(small, keep ^ hidden) for hidden in hidings]
+            label, (needed,) = sources[0].label, demand.needed
+            return [
+                Projection(g, [[(Distribution(g, label), needed & g.vertices)]]) for g in graphs
+            ]
         found = [_onto(small, usable, demand, keep ^ hidden) for hidden in hidings]
         if any(found):
             return [projection for projection in found if projection]

@@ -41,9 +41,10 @@ class Source(NamedTuple):
 
     def yields(self, parents: Edges, siblings: Edges, district: Bits, within: Bits) -> bool:
         """Return whether fixing reaches `district`, if all of `within` is measured."""
-        if district & self.altered:
+        _, _, do, _, held, differs = self
+        if district & (do | held | differs):
             return False
-        return enclosure(parents, siblings, district, within & ~self.do, self.held) == district
+        return enclosure(parents, siblings, district, within & ~do, held) == district
 
     def distribution(self, graph: Admg) -> Distribution:
         """Return this source, as far as it concerns the vertices of `graph`."""
