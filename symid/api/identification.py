@@ -9,6 +9,7 @@ from symid.expression.scope import length
 from symid.identification.engine import Identification, other_solutions, solve, verdict
 from symid.identification.obstacles import Obstacle
 from symid.identification.problem import Problem, pose
+from symid.identification.sources import texts_of
 from symid.names import listed
 
 Texts = Iterable[str] | None
@@ -90,7 +91,7 @@ def alternatives(
 
 
 def _names(names: Texts) -> tuple[str, ...] | None:
-    return None if names is None else (names,) if isinstance(names, str) else tuple(names)
+    return None if names is None else texts_of("differs", names)
 
 
 def _solved(problem: Problem) -> Identification:

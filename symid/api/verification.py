@@ -10,6 +10,7 @@ from symid.expression.nodes import Estimand
 from symid.expression.scope import measured
 from symid.identification.problem import pose
 from symid.identification.roles import check_names
+from symid.identification.sources import texts_of
 from symid.parsing.formulas import parse_formula
 
 
@@ -38,7 +39,7 @@ def verify(
     if isinstance(formula, Formula) and given is None and differs is None:
         given, differs = formula.given or None, formula.differs
     if differs is not None:
-        differs = [differs] if isinstance(differs, str) else list(differs)
+        differs = texts_of("differs", differs)
     problem = pose(query, as_graph(graph), given, differs)
     if isinstance(formula, Formula):
         check_names(measured(formula.estimand), problem.graph, "", "formula")

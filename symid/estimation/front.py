@@ -24,7 +24,7 @@ from symid.names import listed
 from symid.numeric.evaluation import PerTable, count_tables, is_by_source
 from symid.progress import busy
 from symid.tables.counts import glance
-from symid.tables.frames import Data, frame_like, open_table
+from symid.tables.frames import Data, check_weights_column, frame_like, open_table
 from symid.tables.tally import ContinuousColumn, Counts
 
 
@@ -109,6 +109,7 @@ def _by_some_method(formula: Formula, data: Data, settings: Settings) -> tuple[s
         return PLUG_IN, reason, _plug_in(formula, data, settings)
 
     ((_, variables, outcomes),) = formula.plan.tables
+    check_weights_column(settings.weighting[0])
     others = filter(None, [settings.weighting[0], settings.cluster])
     with busy("Reading"):
         opened = open_table(data, list(dict.fromkeys([*variables, *outcomes, *others])))

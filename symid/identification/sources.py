@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from symid.errors import QueryError, suggestion
+from symid.errors import OptionError, QueryError, suggestion
 from symid.expression.nodes import OBSERVED, TARGET
 from symid.expression.query import Event, Quantity
 from symid.graph.admg import Admg, ancestors, cut, project
@@ -54,10 +54,18 @@ class Source(NamedTuple):
         return Distribution(graph, self.label, self.do, self.selected, self.held)
 
 
+def texts_of(option: str, value: Iterable[str]) -> tuple[str, ...]:
+    """Return the one text, or the several, that an option holds."""
+    texts = (value,) if isinstance(value, str) or not isinstance(value, Iterable) else tuple(value)
+    if not all(isinstance(text, str) for text in texts):
+        raise OptionError(f"`{option}` takes a list of texts, not {value!r}.")
+    return texts
+
+
 def read_given(texts: Iterable[str], graph: MixedGraph) -> tuple[Quantity, ...]:
     """Return the distributions that the texts state, checked against the graph."""
     given = []
-    for text in [texts] if isinstance(texts, str) else texts:
+    for text in texts_of("given", texts):
         quantity = parse_query(text)
         if not isinstance(quantity, Quantity) or quantity.is_mean or quantity.is_counterfactual:
             raise QueryError(f"{text} cannot be given. Give a distribution: p(X, Y | do(Z)).")
@@ -98,7 +106,7 @@ def default_given(quantity: Quantity, graph: MixedGraph, differs: bool) -> tuple
 
 def differing(names: Iterable[str], graph: MixedGraph) -> Bits:
     """Return the observed vertices whose mechanisms, or hidden causes, are among `names`."""
-    names = [names] if isinstance(names, str) else list(names)
+    names = texts_of("differs", names)
     whole = graph.unprojected
     for name in names:
         if name not in whole.number:

@@ -9,7 +9,7 @@ import numpy as np
 from symid.errors import DataError
 from symid.limits import check_limit
 from symid.names import listed
-from symid.tables.frames import Data, read_columns
+from symid.tables.frames import Data, check_weights_column, read_columns
 from symid.tables.tally import Array, as_numbers, check_rows, check_weights
 
 VALUES = 100_000_000  # in a table whose rows are repeated by their counts
@@ -57,6 +57,7 @@ def read_sample(
     if isinstance(data, np.ndarray | list | tuple):
         data = _array_columns(data)
     columns = [columns] if isinstance(columns, str) else columns
+    check_weights_column(weights)
     wanted = None if columns is None else [*map(str, columns), *([weights] if weights else [])]
     table = read_columns(data, wanted)
     counts = read_columns(table, [weights])[weights] if weights else None

@@ -17,7 +17,7 @@ from symid.nested.moves import Edges, Moves, Tiers
 from symid.nested.scoring import Scorer, Shape
 from symid.progress import tracked
 from symid.tables.counts import count
-from symid.tables.frames import Data, open_table
+from symid.tables.frames import Data, check_weights_column, open_table
 
 _TIE = 1e-4  # in BIC: well above the error of a fit, and far below any evidence
 _SHOWN = 10
@@ -89,6 +89,7 @@ def search(
     """
     if restarts < 0 or most_ties < 0:
         raise OptionError("The numbers of restarts and of ties cannot be negative.")
+    check_weights_column(weights)
     if columns is None:
         columns = [name for name in _header(data) if name != weights]
     names = list(dict.fromkeys([columns] if isinstance(columns, str) else columns))

@@ -20,8 +20,8 @@ def interval(estimate: Array, se: Array, scale: str, level: float = 0.95) -> tup
 
     `scale` is "probability" (logit), "ratio" (log), "risk difference" (within 1 of 0) or "mean".
     """
-    if not 0 < level < 1:
-        raise DataError(f"An interval's level lies between 0 and 1, such as 0.95, not {level}.")
+    if not (isinstance(level, float) and 0 < level < 1):
+        raise DataError(f"An interval's level lies between 0 and 1, such as 0.95, not {level!r}.")
     reach = NormalDist().inv_cdf((1 + level) / 2) * se
     ends = np.array([estimate - reach, estimate + reach])
     signed = np.array([-reach, reach])
@@ -81,5 +81,6 @@ def as_column(labels: Sequence[Any]) -> Array:
     """Return labels as an array: of numbers if they all are, and of text if they are mixed."""
     kinds = set(map(type, labels))
     if kinds <= {int, float} or kinds == {bool}:
-        return np.array(labels)
+        numbers = np.array(labels)
+        return numbers.astype(str).astype(object) if numbers.dtype == object else numbers
     return np.array(labels if len(kinds) == 1 else list(map(str, labels)), object)

@@ -259,8 +259,9 @@ class Tape:
         largest = max(LARGEST_TABLE, MOST_SPARSE * self.occurring)
         if prod(shape) > largest or self.allocated > ALL_TABLES or len(axes) > 30:
             names = ", ".join(axes[:12]) + ", ..." * (len(axes) > 12)
+            size = f"{prod(shape):,}" if prod(shape) < 10**15 else "over 1e15"
             raise LimitError(
-                f"The formula is too large for memory: it needs a table of {prod(shape):,} cells, "
+                f"The formula is too large for memory: it needs a table of {size} cells, "
                 f"over {names}, and the data have {self.occurring:,} combinations.\n"
                 "Give the treatments values, merge rare levels, or fit working models: "
                 "estimate with method='doubly robust'."

@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 
 from symid.progress import busy
-from symid.tables.frames import Data, Table, arrays, open_table, reading
+from symid.tables.frames import Data, Table, arrays, check_weights_column, open_table, reading
 from symid.tables.tally import (
     Array,
     Counts,
@@ -41,6 +41,7 @@ def count(
     >>> counts.levels, counts.weights.tolist(), counts.left_out
     ({'X': ['a', 'b']}, [1.0, 2.0], 1.0)
     """
+    check_weights_column(weights)
     wanted = list(dict.fromkeys([*variables, *outcomes, *([weights] if weights else [])]))
     with busy("Counting"):
         table = open_table(data, wanted)

@@ -9,7 +9,7 @@ from unicodedata import normalize
 import narwhals as nw
 import numpy as np
 
-from symid.errors import DataError, SymidError, suggestion
+from symid.errors import DataError, OptionError, SymidError, suggestion
 from symid.tables.tally import Array
 
 # A path, a `TableFile`, a mapping of columns, or any frame that narwhals supports.
@@ -82,6 +82,14 @@ def frame_like(data: Data, columns: Mapping[str, Any]) -> Any:
     if has_gaps and not result.implementation.is_pandas_like():
         result = result.with_columns(nw.selectors.by_dtype(nw.Float64).fill_nan(None))
     return result.to_native()
+
+
+def check_weights_column(weights: object) -> None:
+    """Refuse weights that are given as values, in place of a column's name."""
+    if not isinstance(weights, str | None):
+        raise OptionError(
+            "`weights` is the name of a column, not its values. Add them to the table as a column."
+        )
 
 
 def header_key(name: object) -> str:

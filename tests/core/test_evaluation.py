@@ -159,6 +159,11 @@ def test_the_result_is_in_the_callers_library_and_counts_rows_left_out(make, kin
     assert row["estimate"] == pytest.approx(2 / 3)
 
 
+def test_a_label_too_large_for_a_frame_becomes_text():
+    result = symid.identify("E[Y | do(X)]", "X -> Y").evaluate({"X": [2**70, 1], "Y": [0, 1]})
+    assert result["X"].to_list() == ["1", str(2**70)]
+
+
 def test_counts_give_what_their_rows_give():
     formula = symid.identify("p(Y | do(X))", BACK_DOOR)
     counts = pl.DataFrame(SMALL).group_by("Z", "X", "Y").len("n")
@@ -225,6 +230,8 @@ def test_a_variable_may_be_called_like_a_column_of_the_result():
         ("p(Y | do(X))", {"Z": [0]}, {}, "values, but column"),
         ("E[Y | do(X)]", {"Y": list("aabbcc")}, {}, "must hold numbers"),
         ("E[Y | do(X)]", {"Y": [np.inf] * 6}, {}, "infinite"),
+        ("p(Y | do(X))", {}, {"weights": np.ones(6)}, "name of a column"),
+        ("p(Y | do(X))", {}, {"level": "high"}, "between 0 and 1"),
         ("p(Y | do(X))", {}, {"level": 95}, "between 0 and 1"),
     ],
 )

@@ -180,13 +180,15 @@ def test_standard_errors_add_over_independent_tables():
         ({"given": ["p(Y | do(X=1))"]}, "every value of X"),
         ({"given": ["E[Y]"]}, "Give a distribution"),
         ({"given": ["p(X, W)"]}, "'W', which is not in the graph"),
+        ({"given": 3}, "list of texts"),
+        ({"differs": True}, "list of texts"),
         ({"given": []}, "is empty"),
         ({"given": ["p*(X, Y, Z)"]}, "how they differ"),
         ({"differs": ["z"]}, "Did you mean 'Z'"),
     ],
 )
 def test_mistakes(options, words):
-    with pytest.raises(symid.QueryError, match=words):
+    with pytest.raises(symid.SymidError, match=words):
         symid.identify("p(Y | do(X))", "Z -> X -> Y", **options)
 
 
