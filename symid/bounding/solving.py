@@ -19,7 +19,14 @@ from symid.expression.notation import query_text
 from symid.expression.query import quantities
 from symid.identification.problem import pose
 from symid.names import quoted
-from symid.numeric.evaluation import PerTable, count_tables, for_source, is_by_source, run
+from symid.numeric.evaluation import (
+    PerTable,
+    count_tables,
+    first_table,
+    for_source,
+    is_by_source,
+    run,
+)
 from symid.numeric.inference import tabulate
 from symid.tables.frames import Data
 from symid.tables.tally import Array
@@ -53,7 +60,7 @@ def bounds(
     graph, given = as_graph(graph), list(data) if is_by_source(data) else None
     problem, stated = pose(query, graph, given), checked_range(outcome_range)
     signs = _signs(graph, increasing, decreasing)
-    like = next(iter(data.values())) if given else data
+    like = first_table(data)
     with suppress(NotIdentified, Undecided):
         formula = identify(query, graph, given=given)
         if columns := _identified(formula, data, weights, weight_type, categorical):

@@ -21,7 +21,7 @@ from symid.estimation.sample import FEW_VALUES
 from symid.estimation.settings import PLUG_IN, RESAMPLES, Settings, Terms, vertices_named
 from symid.expression.query import quantities
 from symid.names import listed
-from symid.numeric.evaluation import PerTable, count_tables, is_by_source
+from symid.numeric.evaluation import PerTable, count_tables, first_table, is_by_source
 from symid.progress import busy
 from symid.tables.counts import glance
 from symid.tables.frames import Data, check_weights_column, frame_like, open_table
@@ -92,7 +92,7 @@ def estimate(
     for finding in diagnostics:
         if finding.is_warning:
             warnings.warn(f"{finding.name.capitalize()}: {finding.text}", EstimateWarning, 2)
-    like = frame_like(next(iter(data.values())) if is_by_source(data) else data, {"_": [0]})
+    like = frame_like(first_table(data), {"_": [0]})
     parts = chosen, reason.strip(), columns, level, models, diagnostics
     return Estimate(formula, *parts, _as_frame=partial(frame_like, like))
 

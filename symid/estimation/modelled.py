@@ -30,7 +30,7 @@ from symid.names import listed
 from symid.numeric.inference import RESULT_COLUMNS, as_column, interval
 from symid.numeric.plan import result_variables
 from symid.progress import tracked
-from symid.tables.tally import Array
+from symid.tables.tally import Array, as_label
 
 MOST_STAGES = 50_000  # over all rows of the result, and all values that are summed or pooled
 MOST_ROW_STAGES = 40_000_000  # Each keeps up to 200 bytes for the reverse pass.
@@ -141,7 +141,7 @@ def _points(
     def label(variable: Variable, point: Point) -> Any:
         if variable in point:
             return sample.label(variable.name, point[variable])
-        return int(text) if (text := str(variable.value)).isdecimal() else text
+        return as_label(str(variable.value))
 
     keys = {
         title: as_column([label(variable, point) for point in points])

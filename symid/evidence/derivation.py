@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from symid.evidence.steps import Equations
 from symid.expression.division import summed
-from symid.expression.nodes import OBSERVED, TARGET, Term, Variable
+from symid.expression.nodes import Term, Variable, population
 from symid.expression.query import Event, Quantity
 from symid.expression.scope import free_variables, measured
 from symid.graph.admg import Admg, districts
@@ -74,7 +74,7 @@ def _part(
     yield from _product(part) if isinstance(part, SolvedEffect) else _worlds(part)
 
     yield Heading("Fixing", level)
-    label = TARGET if part.task.quantity.in_target else OBSERVED
+    label = population(part.task.quantity)
     supplied = {
         district: source
         for supply in part.projection.supplies
@@ -139,7 +139,7 @@ def _reduction(part: SolvedEffect, graph: Admg) -> Iterator[Block]:
 def _product(part: SolvedEffect) -> Iterator[Block]:
     graph, (outcomes, treatments, conditions) = part.projection.graph, part.task.reduced
     needed = part.task.demand.needed[0] & graph.vertices
-    label = TARGET if part.task.quantity.in_target else OBSERVED
+    label = population(part.task.quantity)
     found = list(districts(graph, needed))
     sets: list[Inline] = []
     for district in found:
@@ -163,7 +163,7 @@ def _product(part: SolvedEffect) -> Iterator[Block]:
 
 def _worlds(part: SolvedCounterfactual) -> Iterator[Block]:
     graph = part.projection.graph
-    label = TARGET if part.task.quantity.in_target else OBSERVED
+    label = population(part.task.quantity)
     yield say(
         "Write each ancestor in ",
         part.task.quantity,

@@ -9,6 +9,11 @@ from symid.names import quoted, quoted_value
 OBSERVED, TARGET = "p", "p*"  # any other source of a term is the name of a kernel
 
 
+def population(quantity: Quantity) -> str:
+    """Return the source of the terms that are about a quantity's population: `p` or `p*`."""
+    return TARGET if quantity.in_target else OBSERVED
+
+
 class Variable(NamedTuple):
     """One copy of a variable: `X`, the summed `X'`, or the constant `X=1`."""
 

@@ -1,6 +1,6 @@
 """Queries in the query language. Messages at every level name them."""
 
-from symid.expression.nodes import OBSERVED, TARGET
+from symid.expression.nodes import OBSERVED, TARGET, population
 from symid.expression.query import Contrast, Event, Query
 from symid.names import quoted, quoted_value
 
@@ -19,7 +19,7 @@ def query_text(query: Query) -> str:
         return f"{query_text(query.left)} {query.operator} {query_text(query.right)}"
     parts = query.outcomes, query.treatments, query.conditions
     outcomes, treatments, conditions = (", ".join(map(event_text, part)) for part in parts)
-    source = TARGET if query.in_target else OBSERVED
+    source = population(query)
     return term_text(source, query.is_mean, outcomes, treatments, conditions)
 
 

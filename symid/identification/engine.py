@@ -5,15 +5,14 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from symid.expression.nodes import (
-    OBSERVED,
     ONE,
-    TARGET,
     ZERO,
     Difference,
     Estimand,
     Expr,
     Ratio,
     Term,
+    population,
 )
 from symid.expression.query import Contrast, Quantity, Query, all_events, quantities
 from symid.graph.admg import Admg
@@ -223,9 +222,7 @@ def _mixed(problem: Problem, tasks: Sequence[Task]) -> Identification | None:
     first = solve(problem._replace(given=()))
     if isinstance(first, Obstacle):
         return None
-    by_label = {
-        TARGET if q.in_target else OBSERVED: problem.sources(q) for q in quantities(problem.query)
-    }
+    by_label = {population(q): problem.sources(q) for q in quantities(problem.query)}
     is_small = all(task.demand.ancestral.bit_count() <= _MOST_VERTICES_TO_MIX for task in tasks)
     others = other_solutions(first, _MOST_TRIES_TO_MIX) if is_small else ()
     for solution in filter(None, chain([first], others)):

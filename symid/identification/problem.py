@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from symid.errors import QueryError
-from symid.expression.nodes import OBSERVED, TARGET
+from symid.expression.nodes import population
 from symid.expression.query import Event, Quantity, Query, quantities
 from symid.graph.bitsets import Bits
 from symid.graph.mixed import MixedGraph
@@ -27,7 +27,7 @@ class Problem(NamedTuple):
         """Return the given distributions, as they bear on one quantity of the query."""
         shape = self.graph.admg
         if not self.given:
-            return [Source(TARGET if quantity.in_target else OBSERVED, shape.vertices)]
+            return [Source(population(quantity), shape.vertices)]
         return [source_of(given, shape, quantity.in_target, self.differs) for given in self.given]
 
 

@@ -11,7 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 from symid.errors import OptionError, QueryError, suggestion
-from symid.expression.nodes import OBSERVED, TARGET
+from symid.expression.nodes import population
 from symid.expression.query import Event, Quantity
 from symid.graph.admg import Admg, ancestors, cut, project
 from symid.graph.bitsets import Bits, Edges, closure, components, neighbours
@@ -125,7 +125,7 @@ def source_of(given: Quantity, graph: Admg, in_target: bool, differs: Bits) -> S
     """Return a given distribution on bit sets, for a query about one population."""
     measured, do, selected = roles_of(given, graph)
     return Source(
-        TARGET if given.in_target else OBSERVED,
+        population(given),
         measured,
         do,
         selected,

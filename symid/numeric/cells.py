@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from symid.tables.tally import Array, Counts, combine, find_level, label_order, renumber
+from symid.tables.tally import Array, Counts, as_label, combine, find_level, label_order, renumber
 
 
 class Cells:
@@ -86,7 +86,7 @@ class Cells:
         column, value = self.constants[label]
         if label in self.chosen:
             return self.levels[column][self.chosen[label]]
-        return int(value) if value.isdecimal() else value
+        return as_label(value)
 
     def describe(self, labels: Sequence[str], point: Mapping[str, int]) -> str:
         """Return a stratum in words, such as `X=1, Z='old'`."""

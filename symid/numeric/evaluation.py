@@ -32,8 +32,7 @@ def evaluate(
     """Return the plug-in estimates as a data frame of the caller's library."""
     tables = count_tables(plan, data, weights, weight_type, categorical)
     columns = tabulate(*run(plan, tables), plan.columns, plan.scale, level)
-    like = next(iter(data.values())) if is_by_source(data) else data
-    return frame_like(like, columns)
+    return frame_like(first_table(data), columns)
 
 
 def run(plan: Plan, tables: Sequence[Counts]) -> tuple[Tape, Factor]:
@@ -72,6 +71,11 @@ def is_by_source(setting: object) -> bool:
     if not isinstance(setting, Mapping) or not setting:
         return False
     return all(re.fullmatch(r"\s*(Pr|[pP])\*?\s*\(.*\)\s*", str(key)) for key in setting)
+
+
+def first_table(data: Data) -> Data:
+    """Return the one table, or the first of several: results come in its library."""
+    return next(iter(data.values())) if is_by_source(data) else data
 
 
 def for_source(setting: Any, source: Quantity | None) -> Any:

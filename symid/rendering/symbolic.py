@@ -240,7 +240,7 @@ def query_sympy(query: Query) -> Any:
     if isinstance(query, Contrast):
         return _contrast(query_sympy(query.left), query.operator, query_sympy(query.right), False)
     return _probability(
-        nodes.TARGET if query.in_target else nodes.OBSERVED,
+        nodes.population(query),
         [_event(event, has_value=not query.is_mean) for event in query.outcomes],
         map(_event, query.treatments),
         map(_event, query.conditions),

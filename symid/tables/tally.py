@@ -255,6 +255,11 @@ def label_order(label: Any) -> tuple[int, float, str]:
     return (0, number, "") if number == number and "_" not in text else (1, 0, text)
 
 
+def as_label(value: str) -> int | str:
+    """Return how a result shows a query's value that no column holds."""
+    return int(value) if value.isdecimal() else value
+
+
 def find_level(name: str, value: str, labels: Sequence[Any]) -> int:
     """Return the number of the label that a query's value means."""
     for key in (str, label_order):
